@@ -11,10 +11,14 @@ import (
 
 	"github.com/vsm/vsm/node/internal/control"
 	"github.com/vsm/vsm/node/internal/link"
+	"github.com/vsm/vsm/node/internal/realtime"
 )
 
 // beatPeriod is short beside any lease, since each gateway adds it to a pulse's way.
 const beatPeriod = 10 * time.Millisecond
+
+// relayBuffer is small, since each connection leaves two as garbage.
+const relayBuffer = 4 << 10
 
 // relays passes the far side's control channels on towards the server, unread.
 type relays struct {
@@ -47,6 +51,7 @@ func startRelays(listener link.Listener, near link.Medium, name string) *relays 
 
 func (r *relays) relay(ctx context.Context, far link.Channel) {
 	defer r.open.Add(-1)
+	defer realtime.Upset()
 	near, err := r.near.Dial(ctx)
 	if err != nil {
 		_ = far.Close() // the node dials again
@@ -57,12 +62,12 @@ func (r *relays) relay(ctx context.Context, far link.Channel) {
 	var copying sync.WaitGroup
 	copying.Go(func() {
 		if control.Send(near, control.Upward{Via: r.name}) == nil {
-			_, _ = io.Copy(near, far)
+			_, _ = io.CopyBuffer(near, far, make([]byte, relayBuffer))
 		}
 		end()
 	})
 	copying.Go(func() {
-		_, _ = io.Copy(far, near)
+		_, _ = io.CopyBuffer(far, near, make([]byte, relayBuffer))
 		end()
 	})
 	ticker := time.NewTicker(beatPeriod)

@@ -16,6 +16,8 @@ type connection struct {
 	dirty   chan struct{}
 	closed  chan struct{}
 	close   func()
+
+	revision int // of the plan that the node had when it dialled
 }
 
 func (c *connection) wake() {
@@ -138,7 +140,7 @@ func (s *Server) greet(c *connection) (m *member) {
 		if m.connection != nil {
 			m.connection.close()
 		}
-		m.connection = c
+		m.connection, c.revision = c, message.Hello.Revision
 		c.wake()
 	})
 	// Closing with the node's next message unread could reset the answer away.
@@ -161,7 +163,13 @@ func (s *Server) sendOrders(c *connection, m *member) {
 		s.mu.Lock()
 		orders := s.ordersFor(m)
 		s.mu.Unlock()
+		if orders.Revision() == c.revision {
+			briefing = orders.Briefing
+		}
 		orders.Briefing, orders.Roster = news(orders.Briefing, &briefing), news(orders.Roster, &roster)
+		if orders.Roster != nil && m.role != control.Gateway {
+			orders.Roster = orders.Roster.Of(orders.Network)
+		}
 		if control.Send(c.channel, orders) != nil {
 			c.close()
 		}

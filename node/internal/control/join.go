@@ -48,11 +48,11 @@ func Join(ctx context.Context, medium link.Medium, options Options) (*Session, e
 		defer cancel()
 		invited = options.Hello.RunID != 0
 	}
+	s := &Session{medium: medium, options: options, changed: make(chan struct{}), dirty: make(chan struct{}, 1)}
 	timeout := cmp.Or(options.Timeout, DefaultJoinTimeout)
 	for began, log := time.Now(), options.Log; ; {
-		channel, orders, err := greet(ctx, medium, &options.Hello)
+		channel, orders, err := s.greet(ctx)
 		if err == nil {
-			s := &Session{medium: medium, options: options, changed: make(chan struct{}), dirty: make(chan struct{}, 1)}
 			if err := s.synchronise(ctx, s.start(channel, orders), orders); err != nil {
 				s.Leave(nil, err)
 				return nil, err
@@ -79,17 +79,17 @@ func Join(ctx context.Context, medium link.Medium, options Options) (*Session, e
 }
 
 // greet dials, says hello and reads the answer.
-func greet(ctx context.Context, medium link.Medium, hello *Hello) (link.Channel, *Orders, error) {
+func (s *Session) greet(ctx context.Context) (link.Channel, *Orders, error) {
 	ctx, cancel := context.WithTimeout(ctx, GreetingTimeout)
 	defer cancel()
-	channel, err := medium.Dial(ctx)
+	channel, err := s.medium.Dial(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	keep := context.AfterFunc(ctx, func() { _ = channel.Close() })
 	orders := &Orders{}
-	if err = Send(channel, Upward{Hello: hello}); err == nil {
-		err = Receive(channel, orders)
+	if err = Send(channel, Upward{Hello: &s.options.Hello}); err == nil {
+		err = s.receiver.receive(channel, orders)
 	}
 	if !keep() {
 		err = errors.New("it does not answer")

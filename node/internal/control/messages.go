@@ -43,6 +43,7 @@ type Hello struct {
 	Incarnation uint64 // random for each start of the node
 	RunID       uint64 // the run that it was started for or has joined, if any
 	Again       bool   // it has been admitted before
+	Revision    int    `json:",omitempty"` // of the plan that it has, which need not be sent again
 	Process     Process
 	Address     link.Address
 

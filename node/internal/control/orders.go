@@ -23,7 +23,7 @@ type Orders struct {
 	Server  Process
 	TAILead int64 `json:",omitempty"` // the server's, if the hosts go by TAI
 
-	// These two are sent on a new connection, and then only when they change.
+	// These two are sent when they change, and the roster also on a new connection.
 	Briefing *Briefing `json:",omitempty"`
 	Roster   *Roster   `json:",omitempty"`
 	// Freeze is the revision of the plan that comes next. Its slots may lie where
@@ -69,6 +69,13 @@ const (
 type Roster struct {
 	Addresses [][]link.Address // by network, then by member
 	Tenures   []Tenure         // by model
+}
+
+// Of returns the roster with the addresses on one network alone.
+func (r *Roster) Of(network int) *Roster {
+	part := &Roster{Addresses: make([][]link.Address, len(r.Addresses)), Tenures: r.Tenures}
+	part.Addresses[network] = r.Addresses[network]
+	return part
 }
 
 // Tenure is a model's part in the run, from its last start.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vsm/vsm/node/internal/clocksync"
 	"github.com/vsm/vsm/node/internal/link"
+	"github.com/vsm/vsm/node/internal/realtime"
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/rt"
 )
@@ -30,6 +31,8 @@ type Session struct {
 	clock   clocksync.Shared
 	tally   link.Tally
 	outbox  outbox
+
+	receiver receiver
 
 	mu              sync.Mutex
 	changed         chan struct{} // closed and replaced whenever anything changes
@@ -160,6 +163,9 @@ func (s *Session) disconnect() {
 }
 
 func (s *Session) obey(orders *Orders) {
+	if orders.Roster != nil { // as on every new connection
+		defer realtime.Upset()
+	}
 	if former := s.Orders(); former != nil {
 		orders.inherit(former)
 	}
@@ -182,7 +188,7 @@ func (s *Session) read(ctx context.Context, channel link.Channel) {
 	defer s.disconnect()
 	for {
 		orders := &Orders{}
-		err := Receive(channel, orders)
+		err := s.receiver.receive(channel, orders)
 		if err == nil {
 			s.obey(orders)
 			continue
@@ -193,7 +199,8 @@ func (s *Session) read(ctx context.Context, channel link.Channel) {
 				return
 			}
 			time.Sleep(redialPause)
-			channel, orders, err = greet(ctx, s.medium, &s.options.Hello)
+			s.options.Hello.Revision = s.Orders().Revision()
+			channel, orders, err = s.greet(ctx)
 		}
 		if s.connect(channel, orders); ctx.Err() != nil {
 			return

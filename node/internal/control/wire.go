@@ -1,6 +1,7 @@
 package control
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,8 @@ const (
 	version    = 1
 	headerSize = 8
 	maxMessage = 256 << 20
+
+	longestKept = 256 << 10 // only a plan or a report is longer
 )
 
 // VersionError says that the peer speaks another version of the protocol.
@@ -54,8 +57,17 @@ func appendIncidents(to []byte, records []incident.Record) []byte {
 }
 
 // Receive reads one message. It allocates nothing while it waits.
-func Receive(r io.Reader, message any) error {
-	header := make([]byte, headerSize)
+func Receive(r io.Reader, message any) error { return new(receiver).receive(r, message) }
+
+// receiver keeps its buffer from one message to the next.
+type receiver struct {
+	header [headerSize]byte
+	rest   io.LimitedReader
+	body   bytes.Buffer
+}
+
+func (in *receiver) receive(r io.Reader, message any) error {
+	header := in.header[:]
 	if _, err := io.ReadFull(r, header); err != nil {
 		return err
 	}
@@ -68,9 +80,14 @@ func Receive(r io.Reader, message any) error {
 	case length > maxMessage:
 		return fmt.Errorf("a control message of %d bytes is past the limit of %d", length, maxMessage)
 	}
-	body, err := io.ReadAll(io.LimitReader(r, int64(length))) // grows only with what really comes
-	if err != nil {
+	in.rest = io.LimitedReader{R: r, N: int64(length)}
+	in.body.Reset()
+	if _, err := in.body.ReadFrom(&in.rest); err != nil { // grows only with what really comes
 		return err
+	}
+	body := in.body.Bytes()
+	if len(body) > longestKept {
+		in.body = bytes.Buffer{}
 	}
 	if up, ok := message.(*Upward); ok && len(body) > 0 && body[0] == 0 {
 		up.Incidents = incident.Parse(body[1:])

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -54,7 +53,7 @@ func Enter(place Placement, paced bool, period time.Duration, lockSlots func() e
 		}
 	}
 	if paced && !valueOf(settings.GC) {
-		l.releases = append(l.releases, rt.HoldCollector())
+		l.releases = append(l.releases, rt.HoldCollector(), mindLitter())
 		l.collects = true
 	}
 	stockWaitRecords()
@@ -109,8 +108,7 @@ func (l *Loop) refuse(err error) (refused bool) {
 // the collector is held off.
 func (l *Loop) Pause() {
 	if l.collects {
-		runtime.GC()
-		stockWaitRecords()
+		collect()
 	}
 }
 

@@ -22,15 +22,41 @@ import (
 // port number over UDP.
 type dialed struct {
 	*stream
-	listener netip.AddrPort
+	medium *medium
 
 	mu       sync.Mutex
-	socket   *udp.Socket // nil once closed
-	sender   *udp.Sender
+	beater   // empty once closed
 	source   source
 	stamps   stamps
 	pulse    link.Pulse    // the latest answer
 	quickest link.Exchange // since the last AskTime
+}
+
+// beater is the socket of a connection's datagrams. Its buffers are large, so the
+// medium keeps it for the next connection, whose channel tells it from the last.
+type beater struct {
+	socket *udp.Socket
+	sender *udp.Sender
+}
+
+func (m *medium) takeBeater(ip netip.Addr) (beater, error) {
+	if spare := m.spare.Swap(nil); spare != nil && spare.socket.Addr().Addr() == ip {
+		return *spare, nil
+	} else if spare != nil {
+		_ = spare.socket.Close()
+	}
+	socket, err := m.listenUDPAt(ip)
+	if err != nil {
+		return beater{}, err
+	}
+	return beater{socket, socket.NewSender(udp.Faults{})}, nil
+}
+
+// keepBeater replaces the spare one, by nil at the end.
+func (m *medium) keepBeater(b *beater) {
+	if former := m.spare.Swap(b); former != nil {
+		_ = former.socket.Close()
+	}
 }
 
 // connect tries again long before TCP would, which takes a second for a lost SYN.
@@ -51,15 +77,15 @@ func (m *medium) Dial(ctx context.Context) (link.Channel, error) {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	d := &dialed{listener: m.address}
+	d := &dialed{medium: m}
 	if d.stream, err = greet(conn, m.key, 0); err == nil {
-		d.socket, err = m.listenUDPAt(unmapped(conn.LocalAddr().(*net.TCPAddr).AddrPort()).Addr())
+		d.beater, err = m.takeBeater(unmapped(conn.LocalAddr().(*net.TCPAddr).AddrPort()).Addr())
 	}
 	if err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
-	d.sender, d.source = d.socket.NewSender(udp.Faults{}), d.newSource(0)
+	d.source = d.newSource(0)
 	return d, nil
 }
 
@@ -69,7 +95,7 @@ func (d *dialed) Beat(out, in *link.Pulse) {
 	if d.socket != nil {
 		d.takeAnswers()
 		*in = d.pulse
-		d.source.sendAlone(d.sender, d.listener, packet.Packet{Type: typePulse, Body: out[:]})
+		d.source.sendAlone(d.sender, d.medium.address, packet.Packet{Type: typePulse, Body: out[:]})
 	}
 }
 
@@ -78,7 +104,7 @@ func (d *dialed) AskTime() (quickest link.Exchange) {
 		d.mu.Lock()
 		if d.socket != nil {
 			var padding [timeBodySize]byte // so that both ways take as long
-			d.source.sendAlone(d.sender, d.listener, packet.Packet{Type: typeAskTime, Number: rt.Now(), Body: padding[:]})
+			d.source.sendAlone(d.sender, d.medium.address, packet.Packet{Type: typeAskTime, Number: rt.Now(), Body: padding[:]})
 		}
 		d.mu.Unlock()
 	}
@@ -99,7 +125,7 @@ func (d *dialed) takeAnswers() {
 	for i := range count {
 		datagram, err := d.guards[1].Open(d.socket.Datagram(i))
 		switch {
-		case err != nil || d.socket.Source(i) != d.listener || !p.Unmarshal(datagram) || p.Source != d.channel|1:
+		case err != nil || d.socket.Source(i) != d.medium.address || !p.Unmarshal(datagram) || p.Source != d.channel|1:
 		case p.Type == typePulse && len(p.Body) == link.PulseSize:
 			d.pulse = link.Pulse(p.Body)
 		case p.Type == typeTime && len(p.Body) == timeBodySize:
@@ -115,8 +141,8 @@ func (d *dialed) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.socket != nil {
-		_ = d.socket.Close()
-		d.socket = nil
+		d.medium.keepBeater(new(d.beater))
+		d.beater = beater{}
 	}
 	return d.conn.Close()
 }

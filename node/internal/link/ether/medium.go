@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/vsm/vsm/net/access"
@@ -32,6 +33,7 @@ type medium struct {
 	bound         link.Address
 	data, service *udp.Socket
 	carrier       *carrier // from the first Attach on
+	spare         atomic.Pointer[beater]
 }
 
 // Open checks a udp:// or raw:// URL, and reads its key. It sends nothing.
@@ -120,6 +122,7 @@ func (m *medium) listenUDPAt(ip netip.Addr) (*udp.Socket, error) {
 }
 
 func (m *medium) Close() {
+	m.keepBeater(nil)
 	if m.carrier != nil {
 		m.carrier.close()
 	}
