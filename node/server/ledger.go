@@ -2,6 +2,7 @@ package server
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/vsm/vsm/node/internal/blame"
@@ -19,6 +20,7 @@ type ledger struct {
 	latest            map[incident.Reason]int // in others
 	absences          []blame.Absence
 	outages           [][2]time.Duration
+	sifted            int // how many holdups were left by the last sifting
 
 	first  int64   // the index of the present model's first step
 	former tallies // of those who had the seat before
@@ -106,9 +108,7 @@ func (s *Server) file(m *member, records []incident.Record) {
 		switch {
 		case at >= 0 && (*list)[at].Extend(&r):
 		case r.Kind == incident.Holdup:
-			if len(l.holdups) < maxRecords {
-				l.holdups = append(l.holdups, r)
-			}
+			s.keepHoldup(l, r)
 		case s.records >= maxRecords && (r.Kind == incident.Overrun || len(l.others) >= maxRecords/10):
 			s.omitted++
 		default:
@@ -120,5 +120,22 @@ func (s *Server) file(m *member, records []incident.Record) {
 			}
 			*list = append(*list, r)
 		}
+	}
+}
+
+// keepHoldup files a gateway's holdup. On a busy host there are many, and most harm nobody:
+// those are dropped once enough have followed for any model to have reported its wait.
+func (s *Server) keepHoldup(l *ledger, r incident.Record) {
+	const recent = 2048
+	if len(l.holdups) < maxRecords {
+		l.holdups = append(l.holdups, r)
+	}
+	if old := len(l.holdups) - recent; old > l.sifted+max(l.sifted/4, recent) {
+		var records [][]incident.Record
+		for _, m := range s.planned {
+			records = append(records, m.ledger.overruns, m.ledger.others)
+		}
+		l.sifted = len(blame.Sift(l.holdups[:old], records...))
+		l.holdups = slices.Delete(l.holdups, l.sifted, old)
 	}
 }

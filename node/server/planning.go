@@ -108,9 +108,10 @@ func place(members []*member) {
 		pinnedFIFO      map[int]bool
 	}
 	hosts := map[string]*host{}
+	hard := slices.ContainsFunc(members, func(m *member) bool { return *cmp.Or(m.spec.Hard, &m.hello.Declaration.Hard) })
 	for _, m := range members {
 		settings := m.hello.Overrides.Over(m.spec.Settings).Over(m.hello.Defaults)
-		m.placement = realtime.Placement{Settings: settings}
+		m.placement = realtime.Placement{Settings: settings, HardRun: hard}
 		h := hosts[m.hello.Process.Host]
 		if h == nil {
 			h = &host{pinned: map[int]int{}, pinnedFIFO: map[int]bool{}}

@@ -18,7 +18,8 @@ import (
 type Placement struct {
 	Settings tuning.Settings
 	Crowding rt.Crowding
-	FIFOCPUs int // how many CPUs the host's SCHED_FIFO loops can occupy at once
+	FIFOCPUs int  // how many CPUs the host's SCHED_FIFO loops can occupy at once
+	HardRun  bool `json:",omitempty"` // a model of the run is hard
 }
 
 // Loop is what Enter has changed.
@@ -53,7 +54,7 @@ func Enter(place Placement, paced bool, period time.Duration, lockSlots func() e
 		}
 	}
 	if paced && !valueOf(settings.GC) {
-		l.releases = append(l.releases, rt.HoldCollector(), mindLitter())
+		l.releases = append(l.releases, rt.HoldCollector(), mindLitter(place.HardRun))
 		l.collects = true
 	}
 	stockWaitRecords()
