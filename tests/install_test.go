@@ -79,9 +79,7 @@ func need(t testing.TB, programs ...string) {
 func installed(t testing.TB, name string) string {
 	t.Helper()
 	need(t, "git", "make", "cc", "c++", "pkg-config", "objcopy")
-	if cgo, _ := exec.Command("go", "env", "CGO_ENABLED").Output(); string(cgo) != "1\n" {
-		t.Skip("the C library needs cgo")
-	}
+	needCgo(t)
 	dir, err := install()
 	must(t, err)
 	return filepath.Join(dir, name)

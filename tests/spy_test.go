@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"syscall"
 	"testing"
 	"time"
 
@@ -112,4 +113,18 @@ func TestASpyThatNeverReadsHoldsNobodyBack(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASpyWaitsItsJoinTimeoutForANamedRunToStart(t *testing.T) {
+	t.Parallel()
+	file := writeFile(t, "rig.toml", watchful+model("a", "", "-out x"))
+	watch := start(t, "vsm", "watch", "-e", file, "--join-timeout", "1m")
+	record := start(t, "vsm", "record", newRecording(t), "-e", file, "--join-timeout", "1m")
+	time.Sleep(3500 * time.Millisecond) // past what they wait by default
+	run := start(t, "vsm", "run", file)
+	watch.await(`a\.x `)
+	record.await("recording sim:")
+	run.signal(syscall.SIGINT)
+	watch.expect(0)
+	record.expect(0)
 }

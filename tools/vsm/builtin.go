@@ -30,7 +30,7 @@ func builtinCommand() *cobra.Command {
 			note := func(text string) { fmt.Fprintln(os.Stderr, text) }
 			err = model.Run(context.Background(), node.New(os.Getenv("VSM_NAME")), note)
 			if told, ok := errors.AsType[reported](err); ok && told.Error() == err.Error() {
-				err = errors.New("") // vsm run prints it
+				return errTold // by vsm run
 			}
 			return failed(err)
 		},

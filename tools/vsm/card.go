@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"os"
 
@@ -32,11 +31,11 @@ func withCard(run func(card hal.Device, window open.Range, args []string) error)
 	}
 }
 
-// someOperands is operands for a number within a range.
-func someOperands(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		return operands(min(max(len(args), least), most))(cmd, args)
+func either(holds bool, yes, no string) string {
+	if holds {
+		return yes
 	}
+	return no
 }
 
 func cardInfoCommand() *cobra.Command {
@@ -52,7 +51,6 @@ func cardInfoCommand() *cobra.Command {
 				return failed(err)
 			}
 			broken := card.CheckRing()
-			either := func(holds bool, yes, no string) string { return map[bool]string{true: yes, false: no}[holds] }
 			rows := [][]string{
 				{"card", status.Kind},
 				{"node id", fmt.Sprint(card.NodeID())},
@@ -126,7 +124,9 @@ func cardDumpCommand() *cobra.Command {
 				return err
 			}
 			words := make([]byte, (offset%4+length+3)&^3)
-			err = card.Read(offset&^3, words)
+			if err := card.Read(offset&^3, words); err != nil {
+				return failed(err)
+			}
 			out, data := bufio.NewWriter(os.Stdout), words[offset%4:][:length]
 			if raw {
 				_, _ = out.Write(data) // Flush has the error
@@ -135,7 +135,7 @@ func cardDumpCommand() *cobra.Command {
 				line := hex.Dump(data[:min(16, len(data))])
 				fmt.Fprintf(out, "%08x%s", offset, line[8:])
 			}
-			return failed(errors.Join(err, out.Flush()))
+			return failed(out.Flush())
 		}),
 	}
 	cmd.Flags().BoolVar(&raw, "raw", false, "write the bytes themselves")

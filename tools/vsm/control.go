@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,24 +14,21 @@ import (
 	"github.com/vsm/vsm/tools/internal/display"
 )
 
-const (
-	defaultDialTimeout = 3 * time.Second
-	// firstReminder is how long a command takes before it says whom it waits for.
-	firstReminder = 3 * time.Second
-)
+// firstReminder is how long a command takes before it says whom it waits for.
+const firstReminder = 3 * time.Second
 
 type order func(*client.Client, context.Context) (server.Report, error)
 
 // controller gives a running experiment one order.
 type controller struct {
 	target
-	joinTimeout time.Duration
-	json, table bool
+	json bool
 }
 
 func controlCommands() []*cobra.Command {
 	var span time.Duration
-	step := (&controller{}).command(&cobra.Command{
+	standing := func(report server.Report) { fmt.Println(display.Standing(report)) }
+	step := control(&cobra.Command{
 		Use:     "step DURATION [EXPERIMENT]",
 		Short:   "Add simulated time to a pause's horizon, and wait until it is reached",
 		Example: "  vsm step 10ms",
@@ -42,41 +38,36 @@ func controlCommands() []*cobra.Command {
 			}
 			return nil
 		},
-	}, 1, func(c *client.Client, ctx context.Context) (server.Report, error) { return c.Step(ctx, span) })
+	}, 1, func(c *client.Client, ctx context.Context) (server.Report, error) { return c.Step(ctx, span) }, standing)
 	return []*cobra.Command{
-		(&controller{}).command(&cobra.Command{
+		control(&cobra.Command{
 			Use:     "pause [EXPERIMENT]",
 			Short:   "Hold every model at one horizon",
 			Example: "  vsm pause\n  vsm pause rig.toml\n  vsm pause --url udp://127.0.0.1:7400",
-		}, 0, (*client.Client).Pause),
+		}, 0, (*client.Client).Pause, standing),
 		step,
-		(&controller{}).command(&cobra.Command{
+		control(&cobra.Command{
 			Use:     "resume [EXPERIMENT]",
 			Short:   "Let a paused run go on, with nothing to catch up",
 			Example: "  vsm resume",
-		}, 0, (*client.Client).Resume),
-		(&controller{}).command(&cobra.Command{
+		}, 0, (*client.Client).Resume, standing),
+		control(&cobra.Command{
 			Use:     "stop [EXPERIMENT]",
 			Short:   "End a run successfully, at a horizon that no model has passed",
 			Example: "  vsm stop cruise",
-		}, 0, (*client.Client).Stop),
-		(&controller{table: true}).command(&cobra.Command{
+		}, 0, (*client.Client).Stop, standing),
+		control(&cobra.Command{
 			Use:     "status [EXPERIMENT]",
 			Short:   "Show how a run stands, who waits for whom, and who was late",
 			Example: "  vsm status\n  vsm status --json",
-		}, 0, (*client.Client).Status),
+		}, 0, (*client.Client).Status, func(report server.Report) { display.Status(os.Stdout, report) }),
 	}
 }
 
-// command completes one whose first so many arguments are its own.
-func (c *controller) command(cmd *cobra.Command, own int, give order) *cobra.Command {
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == own+1 {
-			c.experiment, args = args[own], args[:own]
-		}
-		return operands(own)(cmd, args)
-	}
-	cmd.RunE = func(*cobra.Command, []string) error { return c.run(give) }
+// control completes a command whose first so many arguments are its own.
+func control(cmd *cobra.Command, own int, give order, show func(server.Report)) *cobra.Command {
+	var c controller
+	cmd.Args, cmd.RunE = c.afterOperands(own), func(*cobra.Command, []string) error { return c.run(give, show) }
 	c.addFlags(cmd)
 	return cmd
 }
@@ -84,22 +75,17 @@ func (c *controller) command(cmd *cobra.Command, own int, give order) *cobra.Com
 func (c *controller) addFlags(cmd *cobra.Command) {
 	c.addTo(cmd.Flags())
 	cmd.Flags().BoolVar(&c.json, "json", false, "print the report as JSON")
-	cmd.Flags().Var(duration{&c.joinTimeout}, "join-timeout", "how long to look for the server (default 3s)")
+	c.addTimeoutTo(cmd.Flags(), "3s")
 }
 
-func (c *controller) find() (url, name string, err error) {
-	c.patience = cmp.Or(c.joinTimeout, defaultDialTimeout)
-	return c.target.find()
-}
-
-func (c *controller) run(give order) error {
-	url, name, err := c.find()
+// run gives an order, and prints the report that comes of it.
+func (c *controller) run(give order, show func(server.Report)) error {
+	config, err := c.find()
 	if err != nil {
 		return err
 	}
 	ctx, stop := untilInterrupted()
 	defer stop()
-	config := client.Config{URL: url, Experiment: name, JoinTimeout: cmp.Or(c.joinTimeout, defaultDialTimeout)}
 	run, err := client.Dial(ctx, config)
 	if err != nil {
 		return failed(err)
@@ -114,10 +100,8 @@ func (c *controller) run(give order) error {
 		return failed(err)
 	case c.json:
 		_, err = os.Stdout.Write(reportJSON(report))
-	case c.table:
-		display.Status(os.Stdout, report)
 	default:
-		fmt.Println(display.Standing(report))
+		show(report)
 	}
 	return err
 }

@@ -88,7 +88,7 @@ func diff(pathA, pathB string, chosen selection, allowed tolerances) error {
 	switch difference, differ := errors.AsType[*recording.Difference](err); {
 	case differ:
 		fmt.Println("they differ:", difference)
-		return failed(errors.New(""))
+		return errTold
 	case err != nil:
 		return err
 	case agreed == 0:

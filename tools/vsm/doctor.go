@@ -110,7 +110,7 @@ func (d *diagnosis) print() {
 	for _, w := range d.WakeUps {
 		cpus = append(cpus, w.CPU)
 		rows = append(rows, []string{
-			fmt.Sprint(w.CPU), map[bool]string{true: "yes", false: "refused"}[w.RealTime],
+			fmt.Sprint(w.CPU), either(w.RealTime, "yes", "refused"),
 			display.Latency(w.P50), display.Latency(w.P99), display.Latency(w.Max), fmt.Sprint(w.Missed),
 		})
 	}

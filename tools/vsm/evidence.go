@@ -3,12 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -46,26 +44,6 @@ func (v *evidence) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&v.record, "record", "", "record every sample in this MCAP `file`")
 	flags.BoolVar(&v.overwrite, "overwrite", false, "let --record replace a file")
 	flags.StringVar(&v.junit, "junit", "", "write the verdicts of the checks to this `file` as JUnit XML")
-}
-
-// checkOutputs refuses a file to write that is also another, or that the run reads.
-func checkOutputs(sources []string, outputs map[string]string) error {
-	same := func(a, b string) bool {
-		first, _ := os.Stat(a)
-		second, _ := os.Stat(b)
-		return a != "" && b != "" && (os.SameFile(first, second) || filepath.Clean(a) == filepath.Clean(b))
-	}
-	for flag, path := range outputs {
-		for other, otherPath := range outputs {
-			if flag < other && same(path, otherPath) {
-				return fmt.Errorf("%s and %s both name %s", flag, other, path)
-			}
-		}
-		if slices.ContainsFunc(sources, func(source string) bool { return same(path, source) }) {
-			return fmt.Errorf("%s would overwrite %s, which the experiment reads", flag, path)
-		}
-	}
-	return nil
 }
 
 func (v *evidence) around(e *experiment.Experiment, run func() (launch.Outcome, error)) (outcome launch.Outcome, err error) {
@@ -172,10 +150,4 @@ func printChecks(w io.Writer, results []check.Result) (failures int) {
 		}
 	}
 	return failures
-}
-
-// recordedReport returns what a recording says of its run's end, if anything.
-func recordedReport(r *recording.Reader) (report judgedReport) {
-	_ = json.Unmarshal(r.Attachment(recording.ReportName), &report)
-	return report
 }

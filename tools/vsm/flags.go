@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/vsm/vsm/node/server"
@@ -77,4 +79,31 @@ func (r rigSettings) apply(config *server.Config) error {
 		}
 	}
 	return nil
+}
+
+// operands checks the number of arguments, and shows the right form if it is wrong.
+func operands(count int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != count {
+			return fmt.Errorf("expected %s, not %d: %s", english.Plural(count, "argument", ""), len(args), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// someOperands is operands for a number within a range.
+func someOperands(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		return operands(min(max(len(args), least), most))(cmd, args)
+	}
+}
+
+// group is a command that only holds others, and refuses any other word.
+func group(name, short string, members ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Example: members[0].Example, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(members...)
+	return cmd
 }

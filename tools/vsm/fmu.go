@@ -20,13 +20,3 @@ func fmuCommand() *cobra.Command {
 	info.Flags().BoolVar(&all, "all", false, "list its internal variables too")
 	return group("fmu", "Look into FMUs", info)
 }
-
-// group is a command that only holds others, and refuses any other word.
-func group(name, short string, members ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: name, Short: short, Example: members[0].Example, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(members...)
-	return cmd
-}

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
@@ -86,33 +84,19 @@ func releaseCommand() *cobra.Command {
 
 // intervene changes a run's live forces, and prints those that it then has.
 func (c *controller) intervene(give order) error {
-	url, name, err := c.find()
-	if err != nil {
-		return err
-	}
-	ctx, stop := untilInterrupted()
-	defer stop()
-	run, err := client.Dial(ctx, client.Config{URL: url, Experiment: name, JoinTimeout: cmp.Or(c.joinTimeout, defaultDialTimeout)})
-	if err != nil {
-		return failed(err)
-	}
-	defer run.Close()
-	report, err := give(run, ctx)
-	switch {
-	case err == nil && report.State.Ended():
-		return failed(client.ErrEnded)
-	case err != nil && (report.State == plan.Running || report.State == plan.Paused):
-		return err // the run refused it
-	case err != nil:
-		return failed(err)
-	case c.json:
-		_, err = os.Stdout.Write(reportJSON(report))
-		return err
-	case len(report.Forces) == 0:
-		fmt.Println("no signal is forced")
-	}
-	printForces(report.Forces)
-	return nil
+	return c.run(func(run *client.Client, ctx context.Context) (server.Report, error) {
+		report, err := give(run, ctx)
+		if err == nil && report.State.Ended() {
+			err = client.ErrEnded
+		} else if err != nil && (report.State == plan.Running || report.State == plan.Paused) { // it was refused
+			err = &server.Failure{Message: err.Error(), Setup: true}
+		}
+		return report, err
+	}, func(report server.Report) {
+		if printForces(report.Forces); len(report.Forces) == 0 {
+			fmt.Println("no signal is forced")
+		}
+	})
 }
 
 func printForces(forces []server.Force) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"time"
@@ -21,12 +22,7 @@ func infoCommand() *cobra.Command {
 		Short:   "Summarise a recording",
 		Example: "  vsm info run.mcap\n  vsm info run.mcap --print experiment.toml",
 		Args:    operands(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			r, err := recording.Open(args[0])
-			if err != nil {
-				return err
-			}
-			defer r.Close()
+		RunE: withRecording(func(r *recording.Reader) error {
 			if attachment != "" {
 				return printAttachment(r, attachment)
 			}
@@ -35,7 +31,7 @@ func infoCommand() *cobra.Command {
 				printInfo(r, extents, all)
 			}
 			return afterReading(r, err)
-		},
+		}),
 	}
 	cmd.Flags().StringVar(&attachment, "print", "", "print the `file` experiment.toml, plan.json or report.json from within it instead")
 	cmd.Flags().BoolVar(&all, "all", false, "list every signal, however many there are")
@@ -77,7 +73,8 @@ func printInfo(r *recording.Reader, extents []recording.Extent, all bool) {
 	display.Table(os.Stdout, models)
 	fmt.Println()
 	display.Table(os.Stdout, signals)
-	if report := recordedReport(r); r.Report != nil {
+	var report judgedReport
+	if json.Unmarshal(r.Attachment(recording.ReportName), &report) == nil {
 		fmt.Println()
 		printForces(report.Forces)
 		display.Incidents(os.Stdout, report.Report)

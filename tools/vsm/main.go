@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"syscall"
 
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/vsm/vsm/node/server"
@@ -29,6 +28,9 @@ var keyText = regexp.MustCompile(`(vsm-key-1(?:\s|\+|%20)*)[[:xdigit:]]+`)
 // runError is an error of a command that was called correctly.
 type runError struct{ error }
 
+// errTold fails a command whose failure has been printed already.
+var errTold = runError{errors.New("")}
+
 // failed marks an error as the run's, unless it says that the set-up was wrong.
 func failed(err error) error {
 	if failure, ok := errors.AsType[*server.Failure](err); err == nil || ok && failure.Setup {
@@ -42,7 +44,7 @@ func main() {
 	if err == nil {
 		return
 	}
-	if err.Error() != "" {
+	if err != errTold {
 		fmt.Fprintln(os.Stderr, "vsm:", keyText.ReplaceAllString(err.Error(), "${1}..."))
 	}
 	if _, ok := errors.AsType[runError](err); ok {
@@ -64,27 +66,18 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w\nsee '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		runCommand(), checkCommand(), serveCommand(), gatewayCommand(), watchCommand(), benchCommand(), doctorCommand(), keygenCommand(), cardCommand(), versionCommand(),
-		fmuCommand(), mapCommand(), builtinCommand(),
+		runCommand(), checkCommand(), serveCommand(), gatewayCommand(), forceCommand(), releaseCommand(),
+		watchCommand(), monitorCommand(), topCommand(),
+		recordCommand(), exportCommand(), infoCommand(), diffCommand(), judgeCommand(),
+		fmuCommand(), mapCommand(), cardCommand(), benchCommand(), doctorCommand(), keygenCommand(), versionCommand(),
+		builtinCommand(),
 		&cobra.Command{Use: keeper.Subcommand, Hidden: true, RunE: func(*cobra.Command, []string) error { return keeper.Serve() }},
 		&cobra.Command{Use: workload.Subcommand, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(_ *cobra.Command, args []string) error {
 			return failed(workload.RunModel(args[0]))
 		}},
 	)
 	root.AddCommand(controlCommands()...)
-	root.AddCommand(recordCommand(), exportCommand(), infoCommand(), diffCommand(), judgeCommand(), forceCommand(), releaseCommand())
-	root.AddCommand(monitorCommand(), topCommand())
 	return root
-}
-
-// operands checks the number of arguments, and shows the right form if it is wrong.
-func operands(count int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != count {
-			return fmt.Errorf("expected %s, not %d: %s", english.Plural(count, "argument", ""), len(args), cmd.UseLine())
-		}
-		return nil
-	}
 }
 
 func untilInterrupted() (context.Context, context.CancelFunc) {

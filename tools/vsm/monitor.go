@@ -89,37 +89,6 @@ func (p *page) around(e *experiment.Experiment, run func() (launch.Outcome, erro
 	return outcome, err
 }
 
-// locate finds the run anew each time, since `vsm run` gives each a fresh ring.
-func (t *target) locate() (config client.Config, err error) {
-	config.URL, config.Experiment, err = t.find()
-	return config, err
-}
-
-// checkURL refuses a URL at which no run could ever be found.
-func (t *target) checkURL() error {
-	config, err := t.locate()
-	if err != nil {
-		return nil // it may yet be started
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	c, err := client.Dial(ctx, config)
-	if err == nil {
-		c.Close()
-	} else if !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return nil
-}
-
-// optionalExperiment takes an argument as --experiment.
-func (t *target) optionalExperiment(cmd *cobra.Command, args []string) error {
-	if len(args) == 1 {
-		t.experiment, args = args[0], nil
-	}
-	return operands(0)(cmd, args)
-}
-
 func monitorCommand() *cobra.Command {
 	var p page
 	var run target
@@ -133,7 +102,7 @@ func monitorCommand() *cobra.Command {
 			"It is read-only without --control. Control, and any access off loopback, need the token that it prints.",
 		Example: "  vsm monitor\n  vsm monitor rig.toml --control\n  vsm monitor run.mcap\n" +
 			"  vsm monitor --url udp://10.0.0.1:7400 --listen 0.0.0.0:7480\n  vsm monitor --map icd.csv --url rfm2g:///dev/rfm2g0",
-		Args: run.optionalExperiment,
+		Args: run.afterOperands(0),
 		RunE: func(*cobra.Command, []string) error {
 			switch {
 			case sheet.path != "":

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -21,8 +22,7 @@ import (
 
 // recordFlags are those of vsm record.
 type recordFlags struct {
-	target
-	spy       spy.Config
+	spying
 	models    []string
 	span      time.Duration
 	overwrite bool
@@ -39,47 +39,37 @@ func recordCommand() *cobra.Command {
 		RunE:    func(_ *cobra.Command, args []string) error { return f.record(args[0]) },
 	}
 	flags := cmd.Flags()
-	f.addTo(flags)
+	f.addTo(flags, "write nothing to the ring, and record the models that are on it")
 	flags.StringSliceVar(&f.models, "model", nil, "the `models` to record (default all)")
 	flags.Var(duration{&f.span}, "for", "simulated time to record for")
 	flags.BoolVar(&f.overwrite, "overwrite", false, "replace the file if it exists")
-	flags.BoolVar(&f.spy.Passive, "passive", false, "write nothing to the ring, and record the models that are on it")
-	flags.Var(duration{&f.spy.JoinTimeout}, "join-timeout", "how long to look for the server (default 1m)")
 	return cmd
 }
 
-func (f *recordFlags) record(path string) (err error) {
-	console := display.NewConsole()
+func (f *recordFlags) record(path string) error {
 	w, err := recording.Create(path, f.overwrite)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	f.patience = defaultDialTimeout
-	if f.spy.URL, _, err = f.find(); err != nil {
-		return err
-	}
 	ctx, stop := untilInterrupted()
 	defer stop()
-	f.spy.Log = console.Note
-	s, err := spy.Open(ctx, f.spy)
-	if err != nil {
-		return failedUnlessInterrupted(ctx, err)
-	}
-	defer s.Close()
+	return f.join(ctx, func(s *spy.Spy, url string) error { return f.capture(ctx, s, url, w, path) })
+}
+
+func (f *recordFlags) capture(ctx context.Context, s *spy.Spy, url string, w *recording.Writer, path string) (err error) {
+	console := display.NewConsole()
 	if w.Only, err = f.chosen(s); err != nil {
 		return err
 	}
 	w.Library = "vsm " + version()
-	w.Experiment, _ = os.ReadFile(running.File(f.spy.URL)) // only a run on this host has one
-	report := f.reporter(ctx)
-	console.Note(fmt.Sprintf("recording %s in %s", f.spy.URL, path))
+	w.Experiment, _ = os.ReadFile(running.File(url)) // only a run on this host has one
+	report := f.reporter(ctx, url)
+	console.Note(fmt.Sprintf("recording %s in %s", url, path))
 
 	source := &limited{Source: recording.Spy(s, w.Only), span: f.span, from: -1}
 	ended, err := w.Capture(ctx, source)
-	if finishErr := w.Finish(report()); err == nil {
-		err = finishErr
-	}
+	err = cmp.Or(err, w.Finish(report()))
 	for _, note := range w.Notes() {
 		console.Note("warning: " + path + ": " + note)
 	}
@@ -103,7 +93,7 @@ func (f *recordFlags) chosen(s *spy.Spy) (func(string) bool, error) {
 		for o := range m.Signals {
 			if !s.Visible(plan.Ref{Model: m.Index, Output: o}) && len(f.models) == 0 {
 				unseen = append(unseen, m.Name)
-				f.spy.Log(fmt.Sprintf("model %q is left out: not all its outputs reach this ring", m.Name))
+				display.NewConsole().Note(fmt.Sprintf("model %q is left out: not all its outputs reach this ring", m.Name))
 				break
 			}
 		}
@@ -114,17 +104,17 @@ func (f *recordFlags) chosen(s *spy.Spy) (func(string) bool, error) {
 }
 
 // reporter returns a function for the end, which gives the run's report or nil.
-func (f *recordFlags) reporter(ctx context.Context) func() any {
-	if f.spy.Passive {
+func (f *recordFlags) reporter(ctx context.Context, url string) func() any {
+	if f.passive {
 		return func() any { return nil }
 	}
-	c, err := client.Dial(ctx, client.Config{URL: f.spy.URL, JoinTimeout: time.Nanosecond})
+	c, err := client.Dial(ctx, client.Config{URL: url, JoinTimeout: time.Nanosecond})
 	return func() any {
 		if err != nil {
 			return nil
 		}
 		defer c.Close()
-		ctx, cancel := context.WithTimeout(context.Background(), defaultDialTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), shortJoinTimeout)
 		defer cancel()
 		if report, _ := c.Status(ctx); report.State != "" { // that of an ended run comes with an error
 			return report

@@ -2,25 +2,17 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/unix"
 
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/server"
-	"github.com/vsm/vsm/tools/internal/bustime"
 	"github.com/vsm/vsm/tools/internal/display"
 	"github.com/vsm/vsm/tools/internal/experiment"
 	"github.com/vsm/vsm/tools/internal/launch"
-	"github.com/vsm/vsm/tools/internal/running"
 )
 
 // runFlags are what run and serve have in common. They override the file.
@@ -84,11 +76,6 @@ func (f *runFlags) outputs() map[string]string {
 	return map[string]string{"--report": f.report, "--record": f.evidence.record, "--junit": f.evidence.junit}
 }
 
-func reportJSON(report any) []byte {
-	text, _ := json.MarshalIndent(report, "", "  ") // numbers and text cannot fail
-	return append(text, '\n')
-}
-
 func (f *runFlags) launch(e *experiment.Experiment) (launch.Outcome, error) {
 	e.Server.Duration = cmp.Or(f.duration, e.Server.Duration)
 	e.Server.Lease = cmp.Or(f.lease, e.Server.Lease)
@@ -105,23 +92,6 @@ func (f *runFlags) launch(e *experiment.Experiment) (launch.Outcome, error) {
 	return f.page.around(e, func() (launch.Outcome, error) {
 		return f.evidence.around(e, func() (launch.Outcome, error) { return launch.Run(e, display.NewConsole()) })
 	})
-}
-
-// checkWritable finds out before a run, not after it, and changes nothing.
-func checkWritable(path string) error {
-	if path == "" {
-		return nil
-	}
-	err := unix.Access(path, unix.W_OK)
-	if info, statErr := os.Stat(path); statErr != nil {
-		err = unix.Access(filepath.Dir(path)+"/", unix.W_OK)
-	} else if info.IsDir() {
-		err = unix.EISDIR
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write the report to %s: %w", path, err)
-	}
-	return nil
 }
 
 func runCommand() *cobra.Command {
@@ -143,69 +113,4 @@ func runCommand() *cobra.Command {
 			return flags.run(e, err)
 		},
 	})
-}
-
-func serveCommand() *cobra.Command {
-	var flags runFlags
-	var expected, optional []string
-	var name, url string
-	cmd := flags.addTo(&cobra.Command{
-		Use:     "serve --expect MODEL,...",
-		Short:   "Serve one run to models that are started by hand, in any order",
-		Example: "  vsm serve --expect plant,controller --for 10s\n  vsm serve --expect plant,controller --url udp://127.0.0.1:7400",
-		Args:    operands(0),
-		RunE: func(*cobra.Command, []string) error {
-			if err := checkOutputs(nil, flags.outputs()); err != nil {
-				return err
-			}
-			e := experiment.New(name, url)
-			for _, model := range expected {
-				if !slices.Contains(optional, model) {
-					e.Server.Models = append(e.Server.Models, server.Model{Name: strings.TrimSpace(model)})
-				}
-			}
-			for _, model := range optional {
-				e.Server.Models = append(e.Server.Models, server.Model{Name: strings.TrimSpace(model), Optional: true})
-			}
-			return flags.run(e, nil)
-		},
-	})
-	cmd.Flags().StringSliceVar(&expected, "expect", nil, "the `models` that take part")
-	cmd.Flags().StringSliceVar(&optional, "optional", nil, "`models` that may be absent, die and come back")
-	cmd.Flags().StringVar(&name, "name", os.Getenv("VSM_EXPERIMENT"), "the experiment's name; models that name another are refused")
-	cmd.Flags().StringVar(&url, "url", cmp.Or(os.Getenv("VSM_URL"), running.DefaultURL), "where to listen")
-	_ = cmd.MarkFlagRequired("expect")
-	return cmd
-}
-
-func checkCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "check FILE",
-		Short:   "Register the models and print the plan, without running a step",
-		Example: "  vsm check rig.toml",
-		Args:    operands(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			e, err := experiment.Load(args[0])
-			if err != nil {
-				return err
-			}
-			e.Server.CheckOnly = true
-			console := display.NewConsole()
-			console.Quiet = len(e.Programs) == len(e.Server.Models) // nobody needs the URLs
-			outcome, err := launch.Run(e, console)
-			switch {
-			case err != nil:
-				return err
-			case outcome.Report.Failure != nil:
-				return failed(outcome.Report.Failure)
-			case outcome.Plan == nil:
-				return failed(errors.New("stopped before every model had registered"))
-			}
-			display.Plan(os.Stdout, outcome.Plan)
-			printForces(outcome.Report.Forces)
-			bustime.Print(os.Stdout, os.Stderr, outcome.Plan)
-			_, err = e.VetChecks(outcome.Plan)
-			return err
-		},
-	}
 }

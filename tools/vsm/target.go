@@ -2,18 +2,25 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"os"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/vsm/vsm/node/client"
 	"github.com/vsm/vsm/tools/internal/running"
 )
+
+// shortJoinTimeout is for a command that expects its run to be going already.
+const shortJoinTimeout = 3 * time.Second
 
 // target is the run that a command is meant for.
 type target struct {
 	url, experiment string
-	patience        time.Duration // for it to be listed
+	joinTimeout     time.Duration // 0 unless it was given
 }
 
 func (t *target) addTo(flags *pflag.FlagSet) {
@@ -21,15 +28,53 @@ func (t *target) addTo(flags *pflag.FlagSet) {
 	flags.StringVarP(&t.experiment, "experiment", "e", "", "the `name` or file of one of your runs on this host")
 }
 
-// find returns the run's URL, and the name that the run there must have, if any.
-func (t *target) find() (url, name string, err error) {
-	if t.url == "" && t.experiment != "" {
-		url, err = running.Find(t.experiment, t.patience)
-		return url, "", err
+func (t *target) addTimeoutTo(flags *pflag.FlagSet, usual string) {
+	flags.Var(duration{&t.joinTimeout}, "join-timeout", "how long to look for the server (default "+usual+")")
+}
+
+// afterOperands takes an argument beyond so many as --experiment.
+func (t *target) afterOperands(count int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == count+1 {
+			t.experiment, args = args[count], args[:count]
+		}
+		return operands(count)(cmd, args)
 	}
-	name = cmp.Or(t.experiment, os.Getenv("VSM_EXPERIMENT"))
-	if url = cmp.Or(t.url, os.Getenv("VSM_URL")); url == "" {
-		url, err = running.Find(name, t.patience)
+}
+
+func (t *target) patience() time.Duration { return cmp.Or(t.joinTimeout, shortJoinTimeout) }
+
+// find waits for a run that is only just being started.
+func (t *target) find() (client.Config, error) { return t.findWithin(t.patience()) }
+
+// locate looks once, for one who follows a rig from run to run: each has a fresh ring.
+func (t *target) locate() (client.Config, error) { return t.findWithin(0) }
+
+func (t *target) findWithin(patience time.Duration) (config client.Config, err error) {
+	if config.JoinTimeout = patience; t.url == "" && t.experiment != "" {
+		config.URL, err = running.Find(t.experiment, patience)
+		return config, err
 	}
-	return url, name, err
+	config.Experiment = cmp.Or(t.experiment, os.Getenv("VSM_EXPERIMENT"))
+	if config.URL = cmp.Or(t.url, os.Getenv("VSM_URL")); config.URL == "" {
+		config.URL, err = running.Find(config.Experiment, patience)
+	}
+	return config, err
+}
+
+// checkURL refuses a URL at which no run could ever be found.
+func (t *target) checkURL() error {
+	config, err := t.locate()
+	if err != nil {
+		return nil // it may yet be started
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	c, err := client.Dial(ctx, config)
+	if err == nil {
+		c.Close()
+	} else if !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
 }

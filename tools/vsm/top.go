@@ -17,13 +17,13 @@ import (
 func topCommand() *cobra.Command {
 	var run target
 	var once bool
-	every, joinTimeout := 500*time.Millisecond, defaultDialTimeout
+	every := 500 * time.Millisecond
 	cmd := &cobra.Command{
 		Use:     "top [EXPERIMENT]",
 		Short:   "Show a rig's models and events in the terminal, as they change",
 		Long:    "Show a rig's models and events in the terminal, from one run to the next. Press q to leave.\nInto a file or a pipe it prints them once.",
 		Example: "  vsm top\n  vsm top rig.toml --every 2s\n  vsm top --url udp://127.0.0.1:7400 --once",
-		Args:    run.optionalExperiment,
+		Args:    run.afterOperands(0),
 		RunE: func(*cobra.Command, []string) error {
 			if err := run.checkURL(); err != nil {
 				return err
@@ -36,7 +36,7 @@ func topCommand() *cobra.Command {
 			}()
 			defer func() { stop(); <-left }()
 			if once || !term.IsTerminal(int(os.Stdout.Fd())) {
-				return failed(printRig(ctx, live, joinTimeout))
+				return failed(printRig(ctx, live, run.patience()))
 			}
 			return failed(top.Run(ctx, live, every))
 		},
@@ -44,7 +44,7 @@ func topCommand() *cobra.Command {
 	run.addTo(cmd.Flags())
 	cmd.Flags().BoolVar(&once, "once", false, "print the rig once, and exit")
 	cmd.Flags().Var(duration{&every}, "every", "how often to draw")
-	cmd.Flags().Var(duration{&joinTimeout}, "join-timeout", "how long to look for the server, to print once")
+	run.addTimeoutTo(cmd.Flags(), "3s, to print once")
 	return cmd
 }
 

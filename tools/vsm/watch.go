@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -16,57 +15,40 @@ import (
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/spell"
 	"github.com/vsm/vsm/node/spy"
-	"github.com/vsm/vsm/tools/internal/display"
 )
 
 func watchCommand() *cobra.Command {
-	config := spy.Config{Log: display.NewConsole().Note}
 	var every time.Duration
-	run := target{patience: defaultDialTimeout}
+	var run spying
 	var sheet liveMap
 	cmd := &cobra.Command{
 		Use:     "watch [MODEL | MODEL.SIGNAL]...",
 		Short:   "Print signals of a run as they change, without holding it back",
 		Long:    "Print a line for each sample of the signals named, or of all: its time in seconds, the signal,\nits value and its unit. Samples that were missed are marked as a gap.\nWith --map, print the fields of a memory map as they change, with the wall time.",
 		Example: "  vsm watch plant.speed controller --every 100ms\n  vsm watch --url sim:bench --passive\n  vsm watch --map icd.csv --url rfm2g:///dev/rfm2g0 speed 'temp*'",
-		RunE: func(_ *cobra.Command, names []string) (err error) {
+		RunE: func(_ *cobra.Command, names []string) error {
 			ctx, stop := untilInterrupted()
 			defer stop()
 			if sheet.path != "" {
-				return sheet.watch(ctx, run, names, cmp.Or(every, 10*time.Millisecond))
+				return sheet.watch(ctx, run.target, names, cmp.Or(every, 10*time.Millisecond))
 			}
-			if config.URL, _, err = run.find(); err != nil {
-				return err
-			}
-			s, err := spy.Open(ctx, config)
-			if err != nil {
-				return failedUnlessInterrupted(ctx, err)
-			}
-			defer s.Close()
-			outputs, err := choose(s, names)
-			if err == nil {
-				err = s.Watch(outputs...)
-			}
-			if err != nil {
-				return err
-			}
-			return failedUnlessInterrupted(ctx, printSamples(ctx, s, outputs, every))
+			return run.join(ctx, func(s *spy.Spy, _ string) error {
+				outputs, err := choose(s, names)
+				if err == nil {
+					err = s.Watch(outputs...)
+				}
+				if err != nil {
+					return err
+				}
+				return failedUnlessInterrupted(ctx, printSamples(ctx, s, outputs, every))
+			})
 		},
 	}
 	flags := cmd.Flags()
-	run.addTo(flags)
+	run.addTo(flags, "write nothing, and see only what is on the ring anyway")
 	sheet.addTo(flags)
-	flags.BoolVar(&config.Passive, "passive", false, "write nothing, and see only what is on the ring anyway")
 	flags.Var(duration{&every}, "every", "print one sample in each such span of simulated time")
-	flags.Var(duration{&config.JoinTimeout}, "join-timeout", "how long to look for the server (default 1m)")
 	return cmd
-}
-
-func failedUnlessInterrupted(ctx context.Context, err error) error {
-	if ctx.Err() != nil || errors.Is(err, io.EOF) {
-		return nil
-	}
-	return failed(err)
 }
 
 // choose resolves names to outputs. No name means all that the spy can see.
