@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/vsm/vsm/node/tuning"
 )
@@ -40,28 +42,42 @@ type models struct {
 }
 
 type member struct {
-	model *Model
-	name  string // as in its code
+	model   weak.Pointer[Model] // so that one which is dropped does not count
+	name    string              // as in its code
+	started bool
 }
 
 func (h *models) add(m *Model) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.members = append(h.members, member{m, m.config.name})
+	h.drop(nil)
+	h.members = append(h.members, member{model: weak.Make(m), name: m.config.name})
 }
 
 func (h *models) remove(m *Model) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.members = slices.DeleteFunc(h.members, func(other member) bool { return other.model == m })
+	h.drop(m)
 }
 
-// owns reports whether VSM_NAME means this model: the one that already has that
-// name or, failing that, the first. Without VSM_NAME, every model is meant.
+// drop with nil forgets those that the collector has taken.
+func (h *models) drop(m *Model) {
+	h.members = slices.DeleteFunc(h.members, func(other member) bool { return other.model.Value() == m })
+}
+
+// owns reports whether VSM_NAME means a model that is starting: the one that already has
+// that name or, failing that, the first. Without VSM_NAME, every model is meant.
 func (h *models) owns(m *Model) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	name := os.Getenv("VSM_NAME")
-	named := slices.IndexFunc(h.members, func(other member) bool { return other.name == name })
-	return name == "" || h.members[max(named, 0)].model == m
+	name, self := os.Getenv("VSM_NAME"), weak.Make(m)
+	meant := func() *member {
+		return &h.members[max(slices.IndexFunc(h.members, func(other member) bool { return other.name == name }), 0)]
+	}
+	h.members[slices.IndexFunc(h.members, func(other member) bool { return other.model == self })].started = true
+	if name != "" && !meant().started {
+		runtime.GC() // only it knows whether that one can still be run
+		h.drop(nil)
+	}
+	return name == "" || meant().model == self
 }
