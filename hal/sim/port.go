@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -41,7 +42,7 @@ func (p *port) openFile(config Config) (err error) {
 func (p *port) mapFront(kind uint32, length, fileSize int64) (err error) {
 	var head [4]byte
 	_, _ = p.file.ReadAt(head[:], 0) // a new file is empty
-	found := wordOf(head[:], 0).Load()
+	found := binary.NativeEndian.Uint32(head[:])
 	if found == 0 || found == kind {
 		if err := p.file.Allocate(0, queuesAt); err != nil {
 			return err
