@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -85,8 +86,14 @@ func (m *Monitor) routes() http.Handler {
 	mux.Handle("GET /api/v1/rig", inTurn(m.rig))
 	mux.Handle("GET /api/v1/signals", inTurn(m.signals))
 	mux.Handle("GET /api/v1/curves", inTurn(m.curves))
-	for _, verb := range []string{"pause", "step", "resume", "stop", "force", "release"} {
+	verbs := []string{"pause", "step", "resume", "stop", "force", "release"}
+	for _, verb := range verbs {
 		mux.HandleFunc("POST /api/v1/"+verb, func(w http.ResponseWriter, r *http.Request) { m.order(w, r, verb) })
+	}
+	for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"} { // without one, it would clash with "GET /"
+		mux.HandleFunc(method+" /api/", func(w http.ResponseWriter, r *http.Request) {
+			refuse(w, http.StatusNotFound, fmt.Errorf("there is no route %s %s: /api/v1/ has GET rig, signals and curves, and POST %s", r.Method, r.URL.Path, strings.Join(verbs, ", ")))
+		})
 	}
 	return mux
 }

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -143,6 +144,17 @@ func TestWrongRequestsAreNamed(t *testing.T) {
 	s.ask(`POST /api/v1/force {"signal": "m.x", "value": 9007199254740993}`, "Authorization: Bearer "+token)
 	if len(s.rig.orders) != 1 || s.rig.orders[0].Value != "9007199254740993" {
 		t.Errorf("the orders were %+v", s.rig.orders)
+	}
+}
+
+func TestAnUnknownRouteIsRefusedInJSON(t *testing.T) {
+	s := newSite(t, "127.0.0.1:7480", true)
+	for _, request := range []string{"GET /api/v1/rigs", "GET /api/v2/rig", "POST /api/v1/rig", "GET /api/v1/pause", "DELETE /api/v1/force"} {
+		var answer struct{ Error string }
+		got := s.ask(request)
+		if err := json.Unmarshal(got.Body.Bytes(), &answer); err != nil || got.Code != 404 || !strings.Contains(answer.Error, request) {
+			t.Errorf("%s: got %d %s", request, got.Code, got.Body)
+		}
 	}
 }
 

@@ -2,13 +2,13 @@ package source
 
 import (
 	"fmt"
-	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/spell"
+	"github.com/vsm/vsm/tools/internal/recording"
 )
 
 // listedElements is how many of an array's a search lists. Any other is found by its name.
@@ -27,17 +27,7 @@ type Signal struct {
 
 // number reads the signal from the bytes of its output.
 func (s *Signal) number(output []byte) float64 {
-	switch v := reflect.ValueOf(s.Type.Decode(output[s.element*s.Type.Size():])); {
-	case v.CanFloat():
-		return v.Float()
-	case v.CanInt():
-		return float64(v.Int())
-	case v.CanUint():
-		return float64(v.Uint())
-	case v.Bool():
-		return 1
-	}
-	return 0
+	return recording.ValueOf(s.Type, output[s.element*s.Type.Size():]).Float()
 }
 
 // Catalogue finds the signals of a plan. The zero value has none.
