@@ -2,6 +2,7 @@ package recording
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"io"
 	"regexp"
@@ -76,8 +77,5 @@ func (r *Reader) Export(to io.Writer, t Table) (rows int64, err error) {
 		row, rows = append(row, '\n'), rows+1
 		_, err = out.Write(row)
 	}
-	if flushErr := out.Flush(); err == nil {
-		err = flushErr
-	}
-	return rows, err
+	return rows, cmp.Or(err, out.Flush())
 }

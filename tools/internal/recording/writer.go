@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -233,10 +234,7 @@ func (w *Writer) Finish(report any) error {
 	if report != nil {
 		last = append(last, jsonAttachment(ReportName, report))
 	}
-	if finishErr := w.spool.container.Finish(last...); err == nil {
-		err = finishErr
-	}
-	if err == nil && w.Only == nil {
+	if err = cmp.Or(err, w.spool.container.Finish(last...)); err == nil {
 		err = w.file.Sync()
 	}
 	return w.explain(err)
