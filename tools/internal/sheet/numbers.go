@@ -11,10 +11,11 @@ import (
 
 var (
 	// 1.234 and 1,234 are a fraction in one country and a thousand in another.
-	eitherWay     = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
-	fraction      = regexp.MustCompile(`^[-+]?\d*[.,]\d+([eE][-+]?\d+)?$`)
-	groupedPoint  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([, '’\x{a0}\x{202f}]\d{3})+(\.\d*)?$`)
-	groupedComma  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([. '’\x{a0}\x{202f}]\d{3})+(,\d*)?$`)
+	eitherWay = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	fraction  = regexp.MustCompile(`^[-+]?\d*[.,]\d+([eE][-+]?\d+)?$`)
+	// One number has one kind of mark between its groups, so the comma in 1 234,125 is none.
+	groupedPoint  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((,\d{3})+|([ '’\x{a0}\x{202f}]\d{3})+)(\.\d*)?$`)
+	groupedComma  = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}((\.\d{3})+|([ '’\x{a0}\x{202f}]\d{3})+)(,\d*)?$`)
 	groupingMarks = strings.NewReplacer(" ", "", "'", "", "’", "", "\u00a0", "", "\u202f", "")
 )
 
@@ -59,7 +60,7 @@ func (r *Reader) Float(cell string) (float64, error) {
 		value, err = strconv.ParseFloat(strings.Replace(strings.ReplaceAll(groupingMarks.Replace(text), ".", ""), ",", ".", 1), 64)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("%q is not a number", cell)
+		return 0, fmt.Errorf("%.100q is not a number", cell)
 	}
 	return value, nil
 }
@@ -75,7 +76,7 @@ func (r *Reader) Int(cell string) (int64, error) {
 	if err == nil {
 		return whole, nil
 	} else if errors.Is(err, strconv.ErrRange) {
-		return 0, fmt.Errorf("%q is too large", cell)
+		return 0, fmt.Errorf("%.100q is too large", cell)
 	}
 	value, err := r.Float(cell)
 	if err != nil && eitherWay.MatchString(cell) && !strings.HasSuffix(cell, "000") { // as a fraction it would not be whole

@@ -10,11 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/vsm/vsm/tools/internal/userfile"
 )
 
 // headRows is how many filled rows are searched for the header.
@@ -92,7 +92,7 @@ func Open(path string, options Options) (*Reader, error) {
 	if !slices.Contains([]string{"", ".", ","}, options.Decimal) {
 		return nil, fmt.Errorf(`%s: the decimal mark is "." or ",", not %q`, path, options.Decimal)
 	}
-	file, err := os.Open(path)
+	file, err := userfile.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -171,7 +171,7 @@ func findHeader(next source, options Options, missing *NoHeaderError) (header Ro
 			row.Cells[0] = strings.TrimLeft(row.Cells[0], "# ")
 		}
 		switch {
-		case err == io.EOF:
+		case err == io.EOF || err == errLongRow:
 			return Row{}, false
 		case err != nil: // a title need not be good CSV
 		case options.IsHeader(row.Cells):
@@ -199,19 +199,4 @@ func CheckText(cell string) error {
 		return errors.New(`it is not UTF-8: save the file as "CSV UTF-8", or name its encoding, such as windows-1252`)
 	}
 	return nil
-}
-
-var unitSuffix = regexp.MustCompile(`(?s)^(.+?)(\s*)(?:\[([^\[\]]*)\]|\(((?:[^()]|\([^()]*\))*)\))$`)
-
-// wideBrackets are those that a Chinese or Japanese keyboard types.
-var wideBrackets = strings.NewReplacer("（", "[", "）", "]", "［", "[", "］", "]", "【", "[", "】", "]")
-
-// SplitUnit splits a heading such as "speed [m/s]" or "speed (m/s)". The index
-// in "pos[1]" and the argument in "der(x)" are part of the name.
-func SplitUnit(heading string) (name, unit string) {
-	m := unitSuffix.FindStringSubmatch(wideBrackets.Replace(heading))
-	if m == nil || m[2] == "" && strings.Trim(m[3], "0123456789, ") == "" {
-		return heading, ""
-	}
-	return m[1], strings.TrimSpace(m[3] + m[4])
 }

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"archive/zip"
 	"fmt"
 	"io"
 	"os"
@@ -75,6 +76,10 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		{name: "CR", content: strings.ReplaceAll(clean, "\n", "\r"), want: same},
 		{name: "Unicode text", content: utf16, want: same},
 		{name: "German", content: "time;°C\n0;1,5\n1;1.234,125", want: same},
+		{name: "French", content: "time;°C\n0;1,5\n1;1 234,125", want: same},
+		{name: "Swiss", content: "time;°C\n0;1.5\n1;1'234.125", want: same},
+		{name: "endless row", content: "time,x\n0,1\n1," + strings.Repeat("1", 2*longestRow), want: "error: table.csv:3: a row has at most 8 MiB"},
+		{name: "endless header", content: "time,x," + strings.Repeat("y", 2*longestRow), want: "error: the header: a row has at most 8 MiB"},
 		{name: "padded and quoted", content: "time , \"°C\"\n0, 1.5\u00a0,,\n1, \"1,234.125\"\n", want: same},
 		{name: "title and gaps", content: "sep=;\nThe \"rig\", v2;;\n;;\ntime;°C;\n\n0;1,5;\n# a note; of mine\ntime;°C;\n1;1,125;note\n;;\n", want: "°C 6:1.5 9:1.125"},
 		{name: "empty cell between tabs", content: "a\tb\ttime\n\t2\t3\n", want: "b 2:2"},
@@ -116,7 +121,26 @@ func TestWorkbook(t *testing.T) {
 	add("Other")
 	expect(t, "two tables", path, Options{}, `error: "Run", "Other" each hold`)
 	expect(t, "chosen", path, Options{Worksheet: "Other"}, want)
-	expect(t, "misspelt", path, Options{Worksheet: "run"}, `error: did you mean "Run"`)
+	expect(t, "in other letters", path, Options{Worksheet: "RUN"}, want)
+	expect(t, "misspelt", path, Options{Worksheet: "Rum"}, `error: did you mean "Run"`)
+
+	must(t, book.UnmergeCell("Other", "B4", "B6"))
+	must(t, book.SaveAs(path))
+	expect(t, "with the merges of another", path, Options{Worksheet: "Other"}, `error: book.xlsx:5: "" is not a number`)
+}
+
+func TestAWorkbookThatUnpacksToAHundredfoldIsRefused(t *testing.T) {
+	var packed strings.Builder
+	archive := zip.NewWriter(&packed)
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: "xl/worksheets/sheet1.xml", Method: zip.Deflate, UncompressedSize64: 2 * ratioFrom})
+	must(t, err)
+	must(t, archive.Close())
+	expect(t, "bomb", save(t, packed.String()), Options{}, "error: to 100 times its size")
+}
+
+func TestAHeaderMayBeLongerThanTheHead(t *testing.T) {
+	const columns = headSize / 4
+	expect(t, "wide", save(t, "time,x"+strings.Repeat(",signal", columns)+"\n0,2"+strings.Repeat(",1", columns)), Options{}, "x 2:2")
 }
 
 func TestInt(t *testing.T) {
@@ -129,17 +153,6 @@ func TestInt(t *testing.T) {
 	for _, cell := range []string{"", "1.5", "1F", "0x", "NaN", "inf", "4,000", "4.125", "99999999999999999999"} {
 		if got, err := r.Int(cell); err == nil {
 			t.Errorf("%q was read as %d", cell, got)
-		}
-	}
-}
-
-func TestSplitUnit(t *testing.T) {
-	for heading, want := range map[string]string{
-		"speed [m/s]": "speed|m/s", "speed[m/s]": "speed|m/s", "speed (m/s)": "speed|m/s", "c (J/(kg.K))": "c|J/(kg.K)",
-		"pos[1]": "pos[1]|", "pos[1] [m]": "pos[1]|m", "gain [1]": "gain|1", "der(x)": "der(x)|", "plain": "plain|",
-	} {
-		if name, unit := SplitUnit(heading); name+"|"+unit != want {
-			t.Errorf("%q: got %q and %q", heading, name, unit)
 		}
 	}
 }

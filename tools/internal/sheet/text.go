@@ -15,8 +15,12 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// headSize is how much of a file decides its separator and its decimal mark.
-const headSize = 1 << 20
+const (
+	headSize   = 1 << 20 // how much of a file decides its separator and its decimal mark
+	longestRow = 8 << 20
+)
+
+var errLongRow = errors.New("a row has at most 8 MiB, and this one is longer, or has a quote that is never closed")
 
 func (r *Reader) openText(content io.Reader, options Options) error {
 	encoding, err := htmlindex.Get(cmp.Or(options.Encoding, "utf-8"))
@@ -53,21 +57,29 @@ func (r *Reader) openText(content io.Reader, options Options) error {
 		r.decimal = options.Decimal[0]
 	}
 	r.next = records(text, separator)
-	findHeader(r.next, options, missing)
+	var found bool
+	if r.Header, found = findHeader(r.next, options, missing); !found { // it goes on beyond the head
+		return fmt.Errorf("%s: the header: %w", r.path, errLongRow)
+	}
 	return nil
 }
 
 func records(text io.Reader, separator rune) source {
-	parser := csv.NewReader(text)
+	allowed := &io.LimitedReader{R: text}
+	parser, end := csv.NewReader(allowed), 0
 	parser.Comma, parser.FieldsPerRecord, parser.TrimLeadingSpace = separator, -1, separator != '\t'
 	return func() (Row, error) {
+		allowed.N = longestRow
 		cells, err := parser.Read()
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+		if allowed.N == 0 {
+			return Row{Number: end + 1}, errLongRow
+		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
 			return Row{Number: bad.StartLine}, errors.New(`a quote is stray or never closed: write a cell that contains one as "5"" pipe"`)
 		} else if err != nil {
 			return Row{}, err
 		}
 		line, _ := parser.FieldPos(0)
+		end, _ = parser.FieldPos(len(cells) - 1)
 		return Row{line, cells, strings.HasPrefix(cells[0], "# ") || len(cells) == 1 && strings.HasPrefix(cells[0], "#")}, nil
 	}
 }

@@ -1,34 +1,70 @@
 package sheet
 
 import (
+	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/vsm/vsm/node/spell"
 )
 
-// maxWorkbook is the most that a workbook may unpack to.
-const maxWorkbook = 1 << 30
+const (
+	maxPacked   = 256 << 20
+	maxUnpacked = 1 << 30
+	// Tables shrink to a tenth or so. What unpacks to a hundredfold is made to exhaust memory.
+	maxRatio, ratioFrom = 100, 16 << 20
+)
+
+// unpack refuses a workbook by its stated sizes, beyond which package zip does not read.
+func unpack(content io.Reader) (*excelize.File, error) {
+	packed, err := io.ReadAll(io.LimitReader(content, maxPacked+1))
+	if err != nil {
+		return nil, err
+	} else if len(packed) > maxPacked {
+		return nil, errors.New("a workbook has at most 256 MiB: save the table as CSV")
+	}
+	var book *excelize.File
+	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
+	if err == nil {
+		var size uint64
+		for _, part := range archive.File {
+			size += min(part.UncompressedSize64, maxUnpacked+1)
+		}
+		if size > min(maxUnpacked, ratioFrom+maxRatio*uint64(len(packed))) {
+			return nil, errors.New("a workbook may unpack to at most 1 GiB, and to 100 times its size: save the table as CSV")
+		}
+		book, err = excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("this is no xlsx workbook, or is damaged: %w", err)
+	}
+	return book, nil
+}
 
 func (r *Reader) openWorkbook(content io.Reader, options Options) error {
-	book, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: maxWorkbook})
+	book, err := unpack(content)
 	if err != nil {
-		return fmt.Errorf("%s: this is no xlsx workbook, or is damaged, or unpacks to more than 1 GiB: %w", r.path, err)
+		return fmt.Errorf("%s: %w", r.path, err)
 	}
 	r.closers, r.notes, r.decimal = append(r.closers, book), true, '.'
 	names := book.GetSheetList()
+	named := slices.IndexFunc(names, func(name string) bool {
+		return strings.EqualFold(norm.NFC.String(name), norm.NFC.String(options.Worksheet)) // as Excel tells them apart
+	})
 	switch {
 	case len(names) == 0:
 		return fmt.Errorf("%s: this archive is no xlsx workbook: save it as .xlsx or CSV", r.path)
 	case options.Worksheet == "":
 		names = slices.DeleteFunc(names, func(name string) bool { shown, _ := book.GetSheetVisible(name); return !shown })
-	case slices.Contains(names, options.Worksheet):
-		names = []string{options.Worksheet}
+	case named >= 0:
+		names = names[named:][:1]
 	default:
 		return fmt.Errorf("%s: there is no worksheet %q%s", r.path, options.Worksheet, spell.Hint(options.Worksheet, names))
 	}
@@ -48,9 +84,7 @@ func (r *Reader) openWorkbook(content io.Reader, options Options) error {
 	case 0:
 		return missing
 	case 1:
-		if r.next, err = fillMerged(book, tables[0], r.Header.Number, r.next); err != nil {
-			return fmt.Errorf("%s: worksheet %q: %w", r.path, tables[0], err)
-		}
+		r.next = fillMerged(mergesIn(worksheetXML(book, tables[0]), r.Header.Number), r.next)
 		return nil
 	}
 	return fmt.Errorf(`%s: the worksheets "%s" each hold such a table: name the worksheet to read`, r.path, strings.Join(tables, `", "`))
@@ -73,52 +107,5 @@ func (r *Reader) worksheet(book *excelize.File, name string) (source, error) {
 		}
 		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
 		return Row{Number: number, Cells: cells}, err
-	}, nil
-}
-
-// fillMerged repeats a cell that is merged downwards in each of its rows, as it
-// looks on the screen.
-func fillMerged(book *excelize.File, name string, header int, next source) (source, error) {
-	// Listing the merges parses the whole worksheet again, so ask only if there are any.
-	merged := false
-	book.Pkg.Range(func(_, part any) bool {
-		xml, _ := part.([]byte)
-		merged = bytes.Contains(xml, []byte("mergeCell "))
-		return !merged
-	})
-	if !merged {
-		return next, nil
-	}
-	merges, err := book.GetMergeCells(name, true)
-	if err != nil {
-		return nil, err
-	}
-	type span struct {
-		column, last int
-		value        string
-	}
-	starting := map[int][]span{}
-	for _, merge := range merges {
-		column, first, _ := excelize.CellNameToCoordinates(merge.GetStartAxis())
-		_, last, _ := excelize.CellNameToCoordinates(merge.GetEndAxis())
-		if first > header && last > first {
-			starting[first] = append(starting[first], span{column: column - 1, last: last})
-		}
-	}
-	var open []span
-	return func() (Row, error) {
-		row, err := next()
-		open = slices.DeleteFunc(open, func(s span) bool { return s.last < row.Number })
-		for _, s := range open {
-			if filled(row.Cells) > 0 {
-				row.Cells = append(row.Cells, make([]string, max(0, s.column+1-len(row.Cells)))...)
-				row.Cells[s.column] = s.value
-			}
-		}
-		for _, s := range starting[row.Number] {
-			s.value = row.Cell(s.column)
-			open = append(open, s)
-		}
-		return row, err
 	}, nil
 }

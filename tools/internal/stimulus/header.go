@@ -16,38 +16,7 @@ var (
 	timeName = regexp.MustCompile(`(?i)^(t|time|zeit|temps|tiempo|tempo|时间)$`)
 	numeric  = regexp.MustCompile(`^[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?$`)
 	multiple = regexp.MustCompile(`10|\d[.,]\d`) // as in time_100ms
-	anyWord  = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\p{Han}+`)
-
-	timeUnits = map[time.Duration]string{
-		time.Nanosecond:  "ns nsec nanosecond nanoseconds nanos 纳秒",
-		time.Microsecond: "us µs μs usec µsec microsecond microseconds micros mikrosekunden microsecondes 微秒",
-		time.Millisecond: "ms msec millisecond milliseconds millis msecs millisec millisekunden millisecondes 毫秒",
-		time.Second:      "s sec secs second seconds sek sekunden secondes 秒",
-		time.Minute:      "min mins minute minutes minuten 分 分钟",
-		time.Hour:        "h hr hrs hour hours stunden heures 小时",
-		24 * time.Hour:   "day days",
-	}
 )
-
-// timeUnit returns 0 for a word that is none.
-func timeUnit(word string) time.Duration {
-	for unit, names := range timeUnits {
-		if slices.Contains(strings.Fields(names), strings.ToLower(word)) {
-			return unit
-		}
-	}
-	return 0
-}
-
-// unitsIn finds those among a heading's words, as in time_ms, t/ms, timeMs, timems or "ms since start".
-func unitsIn(heading string) (units []time.Duration) {
-	for _, word := range anyWord.FindAllString(heading, -1) {
-		if unit := timeUnit(strings.TrimPrefix(strings.ToLower(word), "time")); unit != 0 && !slices.Contains(units, unit) {
-			units = append(units, unit)
-		}
-	}
-	return units
-}
 
 // reader is a sheet whose header has been understood.
 type reader struct {
@@ -64,15 +33,15 @@ func filled(cells []string) []string {
 }
 
 func namesTime(heading string) bool {
-	name, _ := sheet.SplitUnit(heading)
+	name, _ := splitUnit(heading)
 	return timeName.MatchString(name)
 }
 
 // findTime returns the first column, unless nothing says that it is the time and another is called so.
 func findTime(headings []string) int {
 	first := filled(headings)[0]
-	named := slices.IndexFunc(headings, func(heading string) bool { name, _ := sheet.SplitUnit(heading); return strings.EqualFold(name, "time") })
-	if name, unit := sheet.SplitUnit(first); named < 0 || namesTime(first) || timeUnit(unit) != 0 || unit == "" && unitsIn(name) != nil {
+	named := slices.IndexFunc(headings, func(heading string) bool { name, _ := splitUnit(heading); return strings.EqualFold(name, "time") })
+	if name, unit := splitUnit(first); named < 0 || namesTime(first) || timeUnit(unit) != 0 || unit == "" && unitsIn(name) != nil {
 		return slices.Index(headings, first)
 	}
 	return named
@@ -112,19 +81,10 @@ func open(file File) (*reader, error) {
 	}
 }
 
-// bare takes the brackets off a cell in a row of units.
-func bare(unit string) string {
-	_, inner := sheet.SplitUnit("x " + unit)
-	if inner != "" && strings.ContainsAny(unit[:1], "[(") {
-		return inner
-	}
-	return unit
-}
-
 func (r *reader) readHeadings(units sheet.Row) error {
 	cells := map[string]int{}
 	for cell, heading := range r.Header.Cells {
-		name, unit := sheet.SplitUnit(heading)
+		name, unit := splitUnit(heading)
 		if unit == "" {
 			unit = bare(units.Cell(cell))
 		}

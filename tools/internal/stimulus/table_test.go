@@ -96,3 +96,14 @@ func FuzzATableIsInOrderOrRefused(f *testing.F) {
 		}
 	})
 }
+
+func TestSplitUnit(t *testing.T) {
+	for heading, want := range map[string]string{
+		"speed [m/s]": "speed|m/s", "speed[m/s]": "speed|m/s", "speed (m/s)": "speed|m/s", "c (J/(kg.K))": "c|J/(kg.K)",
+		"pos[1]": "pos[1]|", "pos[1] [m]": "pos[1]|m", "gain [1]": "gain|1", "der(x)": "der(x)|", "plain": "plain|",
+	} {
+		if name, unit := splitUnit(heading); name+"|"+unit != want {
+			t.Errorf("%q: got %q and %q", heading, name, unit)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package sheet
+
+import (
+	"bytes"
+	"encoding/xml"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// merge is a cell that reaches downwards.
+type merge struct {
+	column, lastRow int
+	value           string
+}
+
+var mergeTag = regexp.MustCompile(`mergeCell\s+ref\s*=\s*["']([$\w]+):([$\w]+)["']`)
+
+// mergesIn lists those below the header by their first rows. GetMergeCells would hold
+// every cell in memory, and compare each merge with every other.
+func mergesIn(worksheet []byte, header int) map[int][]merge {
+	merges := map[int][]merge{}
+	_, list, _ := bytes.Cut(worksheet, []byte("mergeCells"))
+	for _, ends := range mergeTag.FindAllSubmatch(list, -1) {
+		column, first, _ := excelize.CellNameToCoordinates(string(ends[1]))
+		_, last, _ := excelize.CellNameToCoordinates(string(ends[2]))
+		if first > header && last > first {
+			merges[first] = append(merges[first], merge{column: column - 1, lastRow: last})
+		}
+	}
+	return merges
+}
+
+// worksheetXML finds a worksheet's part in the archive, which excelize keeps to itself.
+func worksheetXML(book *excelize.File, name string) []byte {
+	part := func(name string) []byte {
+		stored, _ := book.Pkg.Load(name)
+		text, _ := stored.([]byte)
+		return text
+	}
+	var links struct {
+		Relationship []struct {
+			ID     string `xml:"Id,attr"`
+			Target string `xml:",attr"`
+		}
+	}
+	_ = xml.Unmarshal(part("xl/_rels/workbook.xml.rels"), &links) // excelize has read them
+	for _, worksheet := range book.WorkBook.Sheets.Sheet {
+		for _, link := range links.Relationship {
+			if worksheet.Name != name || link.ID != worksheet.ID {
+				continue
+			} else if target, absolute := strings.CutPrefix(link.Target, "/"); absolute {
+				return part(target)
+			}
+			return part(path.Join("xl", link.Target))
+		}
+	}
+	return nil
+}
+
+// fillMerged repeats a merged cell in each of its rows, as it looks on the screen.
+func fillMerged(starting map[int][]merge, next source) source {
+	var open []merge
+	return func() (Row, error) {
+		row, err := next()
+		open = slices.DeleteFunc(open, func(m merge) bool { return m.lastRow < row.Number })
+		if len(open) > 0 && filled(row.Cells) > 0 {
+			for _, m := range open {
+				row.Cells = append(row.Cells, make([]string, max(0, m.column+1-len(row.Cells)))...)
+				row.Cells[m.column] = m.value
+			}
+		}
+		for _, m := range starting[row.Number] {
+			m.value = row.Cell(m.column)
+			open = append(open, m)
+		}
+		return row, err
+	}
+}
