@@ -121,3 +121,36 @@ func (s *Settings) checkOffsetHeading(heading string) error {
 	}
 	return nil
 }
+
+// lookalikes are what other tools call our columns. They are not read unasked, since a
+// direction may be the equipment's or ours, and a factor may multiply or divide.
+var lookalikes = []struct {
+	column  column
+	heading *regexp.Regexp
+	without string
+}{
+	{accessColumn, regexp.MustCompile(`^(dir(ection)?|r/?w|i/?o|accesstype)$`), "vsm writes no field"},
+	{scaleColumn, regexp.MustCompile(`^((scal(e|ing))?factor|scaling|gain|resolution|lsb)$`), "no value is scaled"},
+	{orderColumn, regexp.MustCompile(`^endian(n?ess)?$`), "all fields have one byte order"},
+	{unitColumn, regexp.MustCompile(`^(eng(ineering)?)?units?$`), "no field has a unit"},
+	{countColumn, regexp.MustCompile(`^(length|elements|dimension|arraysize)$`), "only a type such as float[3] is an array"},
+	{bitsColumn, regexp.MustCompile(`^bit(s|position|range)?$`), "no field is cut to its bits"},
+}
+
+// notesOnUnread gives the remedy for each column that looks like one that the sheet lacks.
+func notesOnUnread(headings []string, found columns) (notes []string) {
+	headings = slices.DeleteFunc(headings, func(heading string) bool {
+		for _, like := range lookalikes {
+			if found[like.column] < 0 && like.heading.MatchString(fold(heading)) {
+				ours := strings.ReplaceAll(plainHeadings[like.column], " ", "_")
+				notes = append(notes, fmt.Sprintf("column %q is not read, so %s; to read it, say columns.%s = %[1]q (--column '%[3]s=%[1]s')", heading, like.without, ours))
+				return true
+			}
+		}
+		return false
+	})
+	if len(headings) > 0 {
+		notes = append(notes, fmt.Sprintf("the columns %.255q are not read; columns (--column) can say what they mean", headings[:min(len(headings), faultsShown)]))
+	}
+	return notes
+}

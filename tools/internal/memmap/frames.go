@@ -19,7 +19,7 @@ type counter struct {
 
 // counter returns nil for no name.
 func (m *Map) counter(key, name string, write bool) (*counter, error) {
-	switch f := m.byName[name]; {
+	switch f := m.field(name); {
 	case name == "":
 		return nil, nil
 	case f == nil:

@@ -12,14 +12,16 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/vsm/vsm/node/spell"
 	"github.com/vsm/vsm/tools/internal/sheet"
 )
 
 const (
-	maxFields   = 1_000_000
-	faultsShown = 20
+	maxFields     = 1_000_000
+	faultsShown   = 20
+	faultsCounted = 100_000 // after which the rest of the sheet is left unread
 )
 
 // Map is a sheet's fields, in its order, free of conflicts.
@@ -46,8 +48,8 @@ func Load(path string, settings Settings) (*Map, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: row %d: %w", path, reader.Header.Number, err)
 	}
-	if len(unused) > 0 {
-		m.Notes = append(m.Notes, fmt.Sprintf("%s: the columns %q are not read; columns (--column) can say what they mean", path, unused))
+	for _, note := range notesOnUnread(unused, found) {
+		m.Notes = append(m.Notes, path+": "+note)
 	}
 	problems := faults{Map: m}
 	if err := m.readRows(&row{Settings: &settings, reader: reader, columns: found}, &problems); err != nil {
@@ -87,6 +89,8 @@ func (m *Map) readRows(r *row, problems *faults) (err error) {
 		}
 		if len(m.Fields) > maxFields {
 			return fmt.Errorf("%s: a map has at most %d fields", m.Path, maxFields)
+		} else if problems.count > faultsCounted {
+			return errors.Join(append(problems.shown, errors.New("and many more"))...)
 		}
 	}
 	if len(titles) > 0 {
@@ -116,16 +120,21 @@ func (m *Map) declareOverlaps() error {
 	return nil
 }
 
+// field returns the one of a name, however its accents are encoded, or nil.
+func (m *Map) field(name string) *Field {
+	return cmp.Or(m.byName[name], m.byName[norm.NFC.String(name)], m.byName[norm.NFD.String(name)])
+}
+
 // Match returns the fields with a name, in which * stands for any text. There is at least one.
 func (m *Map) Match(name string) (matching []*Field, err error) {
-	if f := m.byName[name]; f != nil {
+	if f := m.field(name); f != nil {
 		return []*Field{f}, nil
 	}
-	pattern, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(name), `\*`, ".*") + "$")
+	pattern, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(norm.NFC.String(name)), `\*`, ".*") + "$")
 	if err != nil {
 		return nil, err
 	}
-	if matching = m.those(func(f *Field) bool { return pattern.MatchString(f.Name) }); len(matching) == 0 {
+	if matching = m.those(func(f *Field) bool { return pattern.MatchString(norm.NFC.String(f.Name)) }); len(matching) == 0 {
 		return nil, m.unknown(name)
 	}
 	return matching, nil

@@ -68,7 +68,7 @@ func TestSheetsAsPeopleKeepThemResolveAlike(t *testing.T) {
 	for text, settings := range map[string][]string{
 		resolved: nil,
 		"\ufeffICD rev. C;;;\r\n\r\nUNIT;Type; Name ;Offset;Byte_Order;Bits;Scale;Bias;Access;Comment\r\n;;Measurements\r\nm/s;DOUBLE;speed;0x100;;;;;;x\r\n" +
-			"-;volatile signed  short;=gear;0X108;Big-Endian;7:4;0,5;-40;Read\r\n;unsigned char[4];pwm;272;;;;;W\r\n;;;;\r\n": nil,
+			"-;volatile signed  short;=gear;0X108;Big-Endian;7:4;0,5;-40;RO\r\n;unsigned char[4];pwm;272;;;;;W\r\n;;;;\r\n": nil,
 		"Signal,Word (hex),Block,Offset,type,bits,byte order,scale,unit,count,access\nspeed,0,40,,,,,,m/s\n=gear,2,40,-40,WORD,8-11,BE,.5\npwm,4h,0x40,,u8,,,,,4,write\n": {
 			"columns=name=Signal", "columns=offset=word (HEX)", "columns=block_offset=Block", "columns=bias=Offset",
 			"offset_unit=words", "offset_radix=16", "default_type=double", "types=word=int16", "bit_numbering=msb0"},
@@ -111,6 +111,7 @@ func TestEveryMistakeGivesItsRowsAndField(t *testing.T) {
 		head + "a,0,int,,4-Jul":                      "may make a date",
 		head + "a,0,float,,1":                        "cannot be taken from float32",
 		head + "a,0,int,,,in":                        `its access "in" is not one of`,
+		head + "a,0,int,,,R/W":                       "a field has one writer",
 		head + "a,0,int,,,,0":                        "the scale not 0",
 		head + "a,0,u8,4,,w,,256":                    "does not fit its 8 bits",
 		head + "a,0,u32,,0,w\nb,0,u32,,1":            `row 3: field "b": the equipment writes it, but it shares the 32-bit word at 0x0 with "a" in row 2`,
@@ -128,8 +129,22 @@ func TestEveryMistakeGivesItsRowsAndField(t *testing.T) {
 	if _, err := loadText(t, "name,Offset (words),type\na,1,char", "columns=offset=Offset (words)"); err == nil || !strings.Contains(err.Error(), "offset_unit") {
 		t.Errorf("offsets in words were taken without a word about them: %v", err)
 	}
-	if notes := loaded(t, "name,offset,type,Direction,Description\na,0,int,out,x\nb").Notes; len(notes) != 2 || !strings.Contains(notes[0], `["Direction"]`) || !strings.Contains(notes[1], `row 3 ("b")`) {
+	if notes := loaded(t, "name,offset,type,Direction,Description\na,0,int,out,x\nb").Notes; len(notes) != 2 || !strings.Contains(notes[0], `so vsm writes no field; to read it, say columns.access = "Direction"`) || !strings.Contains(notes[1], `row 3 ("b")`) {
 		t.Errorf("the notes on what is passed over: %q", notes)
+	}
+}
+
+func TestTheRemedyInANoteHasItsColumnRead(t *testing.T) {
+	const text = "name,offset,type,Dir,Factor,Endianness,Units,Owner\na,0,int,WO,2,big,V,me\n"
+	var settings []string
+	for _, note := range loaded(t, text).Notes {
+		if _, flag, found := strings.Cut(note, "--column '"); found {
+			settings = append(settings, "columns="+strings.TrimSuffix(flag, "')"))
+		}
+	}
+	m := loaded(t, text, settings...)
+	if !strings.HasSuffix(shown(t, m), "\na,0,int32,1,,write,big,2,0,V,,,\n") || len(m.Notes) != 1 || !strings.Contains(m.Notes[0], `["Owner"]`) {
+		t.Errorf("with %q: %s%q", settings, shown(t, m), m.Notes)
 	}
 }
 

@@ -149,11 +149,12 @@ func (r *model) attach(fields *Map) (err error) {
 
 func (r *model) declare(m *node.Model, fields *Map) {
 	_ = m.Configure(node.OnResume(func() { r.resumed = true }))
+	counter := fields.field(r.WriteCounter)
 	for _, f := range fields.Fields {
 		switch {
 		case !f.Write:
 			r.outputs = append(r.outputs, r.in.bind(f, m.DeclareOutput(f.AsSignal())))
-		case f.Name == r.WriteCounter:
+		case f == counter:
 		case f.unwired == nil:
 			r.out.fields = append(r.out.fields, r.out.bind(f, m.DeclareInput(f.AsSignal())))
 		default:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -158,7 +159,7 @@ func (r *row) bitField(f *Field) error {
 	return nil
 }
 
-var accesses = map[string]bool{"read": false, "r": false, "write": true, "w": true}
+var accesses = map[string]bool{"read": false, "r": false, "ro": false, "readonly": false, "write": true, "w": true, "wo": true, "writeonly": true}
 
 func (r *row) choices(f *Field) error {
 	read := func(c column, into *bool, choices map[string]bool) (err error) {
@@ -168,6 +169,9 @@ func (r *row) choices(f *Field) error {
 			}
 		}
 		return nil
+	}
+	if slices.Contains([]string{"rw", "r/w", "readwrite", "read/write"}, fold(r.cell(accessColumn))) {
+		return fmt.Errorf("its access is %q, but a field has one writer: say write if that is vsm, and read if it is the equipment", r.cell(accessColumn))
 	}
 	return cmp.Or(read(accessColumn, &f.Write, accesses), read(orderColumn, &f.bigEndian, byteOrders), read(overlapsColumn, &f.mayOverlap, truths))
 }

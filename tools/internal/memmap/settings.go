@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/vsm/vsm/hal/open"
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/spell"
@@ -102,7 +104,7 @@ var separators = strings.NewReplacer("_", "", "-", "")
 
 // fold makes equal the ways of typing a word: "Byte order", "byte_order", "ByteOrder".
 func fold(word string) string {
-	return separators.Replace(strings.ToLower(strings.Join(strings.Fields(word), "")))
+	return separators.Replace(strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(word)), "")))
 }
 
 func choose[T any](word string, choices map[string]T) (T, error) {
