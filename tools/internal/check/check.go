@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -118,24 +119,29 @@ func (c *Check) prepare(catalog recording.Catalog, reopen func() (*recording.Rea
 // Vet finds what is wrong with some checks before a run, and returns the models that they
 // look at. The signals of a model that is awaited cannot be known yet.
 func Vet(checks []*Check, p *plan.Plan, awaited []string) (models []string, err error) {
-	catalog := recording.CatalogOf(p)
+	const faultsShown = 20
+	catalog, seen := recording.CatalogOf(p), map[string]bool{}
+	var faults []error
 	for _, c := range checks {
 		t, fault := c.prepare(catalog, nil)
 		for _, part := range t.parts {
-			if !slices.Contains(models, part.Model.Name) {
-				models = append(models, part.Model.Name)
-			}
+			seen[part.Model.Name] = true
 		}
 		if fault != nil && slices.ContainsFunc(awaited, func(name string) bool { return strings.Contains(c.Signal+c.Expression, name) }) {
 			for _, m := range catalog {
-				models = append(models, m.Name)
+				seen[m.Name] = true
 			}
-			models = append(models, awaited...)
+			for _, name := range awaited {
+				seen[name] = true
+			}
+		} else if fault != nil && len(faults) == faultsShown {
+			faults = append(faults, errors.New("and more"))
+			break
 		} else if fault != nil {
-			err = errors.Join(err, fmt.Errorf("%s: check %q: %w", c.Place, c.Title(), fault))
+			faults = append(faults, fmt.Errorf("%s: check %.255q: %w", c.Place, c.Title(), fault))
 		}
 	}
-	return models, err
+	return slices.Sorted(maps.Keys(seen)), errors.Join(faults...)
 }
 
 // Judge holds checks against the recording of a run that was to reach some horizon.

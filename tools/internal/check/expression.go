@@ -2,7 +2,9 @@ package check
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/types"
 	"github.com/expr-lang/expr/vm"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/tools/internal/recording"
@@ -18,6 +21,8 @@ import (
 
 // clock is the variable that has the time in seconds.
 const clock = "time"
+
+const longestExpression = 256 << 10
 
 // expression keeps a condition true. Each signal is a variable under its full name.
 type expression struct {
@@ -73,6 +78,10 @@ type visitor func(ast.Node)
 func (v visitor) Visit(node *ast.Node) { v(*node) }
 
 func compile(text string, catalog recording.Catalog) (_ *expression, parts []recording.Part, err error) {
+	if len(text) > longestExpression {
+		return nil, nil, errors.New("an expression has at most 256 KiB")
+	}
+	text = norm.NFC.String(text) // Expr's names have no combining accents
 	tree, err := parser.Parse(text)
 	if err != nil {
 		return nil, nil, err
@@ -92,9 +101,40 @@ func compile(text string, catalog recording.Catalog) (_ *expression, parts []rec
 		}
 	}))
 	if err == nil {
-		e.program, err = expr.Compile(text, expr.Env(declared), expr.Patch(names), expr.AsBool())
+		_, err = expr.Compile(text, expr.Env(declared), expr.Patch(names), expr.AsBool()) // the guards hide the types
+	}
+	if err == nil {
+		e.program, err = expr.Compile(text, expr.Env(declared), expr.Patch(names), expr.Patch(guard{}), expr.Function(guardName, refuseNaN))
 	}
 	return e, e.parts, err
+}
+
+// guard passes the result of each calculation through refuseNaN. A comparison would
+// swallow a NaN, and != or ! would then make a pass of it.
+type guard struct{}
+
+const guardName = "a number"
+
+func (guard) Visit(node *ast.Node) {
+	var name string
+	switch found := (*node).(type) {
+	case *ast.BinaryNode:
+		if slices.Contains([]string{"+", "-", "*", "/", "**", "^"}, found.Operator) {
+			name = found.Operator
+		}
+	case *ast.BuiltinNode:
+		name = found.Name
+	}
+	if name != "" {
+		ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: guardName}, Arguments: []ast.Node{*node, &ast.StringNode{Value: name}}})
+	}
+}
+
+func refuseNaN(arguments ...any) (any, error) {
+	if x, ok := arguments[0].(float64); ok && math.IsNaN(x) {
+		return nil, fmt.Errorf("%q gives NaN", arguments[1])
+	}
+	return arguments[0], nil
 }
 
 func typeOf(part recording.Part) types.Type {

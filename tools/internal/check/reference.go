@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/vsm/vsm/node/spell"
 	"github.com/vsm/vsm/tools/internal/recording"
 	"github.com/vsm/vsm/tools/internal/stimulus"
@@ -43,19 +45,20 @@ func newTabled(c *Check, parts []recording.Part) (t *tabled, err error) {
 // choose finds each element's column by its name, with or without the model's.
 func (t *tabled) choose(columns []stimulus.Column) (chosen []stimulus.Column, err error) {
 	var names []string
-	for _, column := range columns {
-		names = append(names, column.Name)
+	byName := map[string]int{}
+	for i, column := range columns {
+		names, byName[norm.NFC.String(column.Name)] = append(names, column.Name), i
 	}
 	for _, element := range t.elements {
 		name := cmp.Or(t.Column, element.Name())
-		i := slices.Index(names, cmp.Or(t.Column, element.String()))
-		if i < 0 {
-			i = slices.Index(names, name)
+		i, found := byName[norm.NFC.String(cmp.Or(t.Column, element.String()))]
+		if !found {
+			i, found = byName[norm.NFC.String(name)]
 		}
-		if i < 0 {
+		if !found {
 			return nil, fmt.Errorf("the table has no column %q%s: the key column names another", name, spell.Hint(name, names))
 		}
-		if ours, theirs := element.Declared().Unit, columns[i].Unit; ours != theirs && ours != "" && theirs != "" {
+		if ours, theirs := element.Declared().Unit, columns[i].Unit; norm.NFC.String(ours) != norm.NFC.String(theirs) && ours != "" && theirs != "" {
 			return nil, fmt.Errorf("unit mismatch: %s is in %q, but column %q is in %q", element, ours, names[i], theirs)
 		}
 		chosen = append(chosen, columns[i])

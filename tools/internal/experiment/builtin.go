@@ -31,6 +31,16 @@ var kinds = map[string]func() (Builtin, schema){
 	"map":    mapKind,
 }
 
+// kindsWith lists the kinds that have a key.
+func kindsWith(key string) (found []string) {
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		if _, keys := kinds[kind](); keys[key] != nil {
+			found = append(found, kind)
+		}
+	}
+	return found
+}
+
 // BuiltinSubcommand is the hidden command of our own program that calls ParseBuiltin.
 const BuiltinSubcommand = "model"
 
@@ -69,9 +79,9 @@ func (e *Experiment) decodeProgram(table value, keys schema) {
 	for kind := range kinds {
 		keys[kind] = func(value) {}
 	}
-	if _, isTable := table.data.(map[string]any); isTable {
+	if table.table() != nil {
 		for _, entry := range table.entries() {
-			switch name := entry.name(); {
+			switch name := entry.word(); {
 			case name != "command" && kinds[name] == nil:
 			case chosen != nil:
 				entry.fail("a model is one thing, and this one already has %s", chosen.name())
@@ -80,15 +90,15 @@ func (e *Experiment) decodeProgram(table value, keys schema) {
 			}
 		}
 	}
-	if chosen == nil || chosen.name() == "command" {
+	if chosen == nil || chosen.word() == "command" {
 		table.decode(keys)
 		return
 	}
-	model, own := kinds[chosen.name()]()
+	model, own := kinds[chosen.word()]()
 	maps.Copy(keys, own)
 	table.decode(keys)
 	var err error
-	if e.Programs[table.name()], err = BuiltinProgram(chosen.name(), model, chosen.place()); err != nil {
+	if e.Programs[table.name()], err = BuiltinProgram(chosen.word(), model, chosen.place()); err != nil {
 		chosen.fail("%v", err)
 	}
 }

@@ -63,16 +63,15 @@ func vetCheck(table value, c *check.Check) {
 		table.fail("say what must hold, with min or max, target, expr or reference")
 		return
 	}
-	keys := table.data.(map[string]any)
 	for _, entry := range table.entries() {
-		if !slices.Contains(strings.Fields(allowed+" name start end at allow_stale"), entry.name()) {
+		if !slices.Contains(strings.Fields(allowed+" name start end at allow_stale"), entry.word()) {
 			entry.fail("a check with %s takes no %s: make it two checks, or leave that out", kind, entry.name())
 		}
 	}
 	switch {
 	case c.Signal == "" && c.Expression == "" && !c.AgainstRecording():
 		table.fail(`say what it looks at: signal = "model.signal"`)
-	case keys["at"] != nil && (keys["start"] != nil || keys["end"] != nil):
+	case table.find("at") != nil && (table.find("start") != nil || table.find("end") != nil):
 		table.fail("at is one instant, so it takes no start or end")
 	case c.Min != nil && c.Max != nil && c.Min.Float > c.Max.Float:
 		table.fail("its min (%s) is above its max (%s)", c.Min, c.Max)

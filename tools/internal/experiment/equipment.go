@@ -40,7 +40,7 @@ func (e *Experiment) Equipment() (all []*Equipment) {
 
 // yieldToClock lets equipment that is the clock set the pace, unless the file does.
 func (e *Experiment) yieldToClock(root value) {
-	if root.data.(map[string]any)["pace"] == nil && slices.ContainsFunc(e.Equipment(), func(q *Equipment) bool { return q.Clock }) {
+	if root.find("pace") == nil && slices.ContainsFunc(e.Equipment(), func(q *Equipment) bool { return q.Clock }) {
 		e.Server.Pace = 0
 	}
 }

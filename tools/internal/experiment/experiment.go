@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -17,11 +16,13 @@ import (
 
 	"github.com/vsm/vsm/node/server"
 	"github.com/vsm/vsm/tools/internal/check"
+	"github.com/vsm/vsm/tools/internal/userfile"
 )
 
 const (
 	formatVersion = 1
 	maxFileSize   = 16 << 20
+	maxMembers    = 1024 // of models, of networks and of gateways
 )
 
 // Experiment is a server's configuration, and what to start around it.
@@ -83,8 +84,8 @@ func Load(path string) (*Experiment, error) {
 		return nil, err
 	}
 	e.Dir, e.Text = filepath.Dir(e.File), text
-	if version := root.data.(map[string]any)["version"]; version != nil && version != int64(formatVersion) {
-		value{root.doc, []string{"version"}, version}.fail("this vsm reads version %d of the experiment file, not %#v", formatVersion, version)
+	if version := root.find("version"); version != nil && version.data != int64(formatVersion) {
+		version.fail("this vsm reads version %d of the experiment file, not %s", formatVersion, version.written())
 		return nil, root.doc.err()
 	}
 	e.decode(root)
@@ -95,7 +96,7 @@ func Load(path string) (*Experiment, error) {
 }
 
 func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := userfile.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -115,25 +116,29 @@ func readText(path string) ([]byte, error) {
 func (e *Experiment) decode(root value) {
 	var networks, gateways, models []value
 	var common server.Model
-	root.decode(schema{
+	root.doc.top = schema{
 		"version": func(value) {},
 		"name":    func(v value) { e.Server.Name = v.text() },
 		"duration": func(v value) {
 			e.Server.Duration = v.positiveDuration()
 			checked(v, server.Config{Duration: e.Server.Duration})
 		},
-		"pace":          func(v value) { e.Server.Pace = v.number(); checked(v, server.Config{Pace: e.Server.Pace}) },
-		"lease":         func(v value) { e.Server.Lease = v.positiveDuration(); checked(v, server.Config{Lease: e.Server.Lease}) },
-		"clock":         func(v value) { e.Server.Clock = v.text(); checked(v, server.Config{Clock: e.Server.Clock}) },
+		"pace":  func(v value) { e.Server.Pace = v.number(); checked(v, server.Config{Pace: e.Server.Pace}) },
+		"lease": func(v value) { e.Server.Lease = v.positiveDuration(); checked(v, server.Config{Lease: e.Server.Lease}) },
+		"clock": func(v value) {
+			e.Server.Clock = strings.ToLower(v.text())
+			checked(v, server.Config{Clock: e.Server.Clock})
+		},
 		"stop_grace":    func(v value) { e.StopGrace = v.positiveDuration() },
 		"start_timeout": func(v value) { e.StartTimeout = v.positiveDuration() },
 		"step_timeout":  func(v value) { e.Server.StepTimeout = v.positiveDuration() },
-		"network":       func(v value) { networks = v.entries() },
-		"gateway":       func(v value) { gateways = v.entries() },
+		"network":       func(v value) { networks = v.members() },
+		"gateway":       func(v value) { gateways = v.members() },
 		"force":         func(v value) { v.each(e.decodeForce) },
 		"check":         func(v value) { v.each(e.decodeCheck) },
-		"model":         func(v value) { models = v.entries() },
-	}.withSettings(&common.Settings).withTolerances(&common))
+		"model":         func(v value) { models = v.members() },
+	}.withSettings(&common.Settings).withTolerances(&common)
+	root.decode(root.doc.top)
 
 	e.decodeNetworks(networks)
 	for _, model := range models {
@@ -149,6 +154,16 @@ func (e *Experiment) decode(root value) {
 	} else if err := e.Server.Check(); err != nil {
 		root.fail("%v", err)
 	}
+}
+
+// members returns the tables of the models, the networks or the gateways.
+func (v value) members() []value {
+	tables := v.entries()
+	if len(tables) > maxMembers {
+		v.fail("an experiment has at most %d %ss, not %d", maxMembers, v.word(), len(tables))
+		return nil
+	}
+	return tables
 }
 
 // checked has the server judge one value, so that its verdict gets a line number.

@@ -57,6 +57,7 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	for name, text := range map[string]string{
 		"clean": sample, "BOM": "\ufeff" + sample, "CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "UTF-16": utf16,
+		"capitals": strings.NewReplacer("duration", "Duration", "min", "MIN", "[model", "[MODEL", "command", "Command", "network", "Network", "{ delay", "{ Delay").Replace(sample),
 	} {
 		e, err := load(t, text)
 		if err != nil {
@@ -93,7 +94,7 @@ func TestEveryErrorNamesItsPlaceAndCause(t *testing.T) {
 		"duration = 10\n" + m:                  "rig.toml:1: duration: 10 is not a duration",
 		"duration = '1,5s'\n" + m:              "with a decimal point",
 		"duration = '0s'\n" + m:                "longer than 0",
-		"duration = 10s\n" + m:                 "rig.toml:1:",
+		"duration = 10s\n" + m:                 `need quotes: duration = "10s"`,
 		"\npace = nan\n" + m:                   "rig.toml:2: pace: the pace (NaN)",
 		"name = “a”\n" + m:                     "rig.toml:1:8: typographic quotes",
 		"name = \"a”\n" + m:                    "typographic quotes",
@@ -106,7 +107,17 @@ func TestEveryErrorNamesItsPlaceAndCause(t *testing.T) {
 		m + `csv = "data\cycle.csv"`:           "write a path with /",
 		"pace = 'fast'\n" + m:                  "expected a number",
 		"lease = '1ms'\n" + m:                  "at least 100ms",
-		"[Model.m]":                            `rig.toml:1: Model: unknown key "Model" (did you mean "model"?)`,
+		"[modle.m]":                            `rig.toml:1: modle: unknown key "modle" (did you mean "model"?)`,
+		"pace = 1\nPace = 2\n" + m:             "rig.toml:2: Pace: pace is already defined, in line 1",
+		m + "\n" + m:                           "rig.toml:3:8: model.m is already defined, in line 1",
+		m + "duration = '1s'":                  "move it to the top of the file",
+		two + "clock = 'tai'\n" + m:            `rig.toml:5: network.b.clock: unknown key "clock"; to set it for the whole experiment, move it`,
+		m + "step = '1ms'":                     "only with csv or fmu or map, and a program has its step in its code",
+		m + "hard = True":                      "lower case: hard = true",
+		m + "csv = cycle.csv":                  `need quotes: csv = "cycle.csv"`,
+		"pace = 0,5\n" + m:                     "decimal point: pace = 0.5",
+		"pace = 1\r[model.m]\r":                "bare carriage return",
+		strings.Repeat("a.", 600) + "a = 1":    "a key has at most 1024 bytes",
 		"[[model]]\nname = 'm'":                "not [[model]]",
 		"[model.'a.b']":                        "may not contain a dot",
 		m + "cpu = -1":                         `rig.toml:2: model.m.cpu: "-1" is not a whole number`,

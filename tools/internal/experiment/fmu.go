@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,21 +14,22 @@ func fmuKind() (Builtin, schema) {
 		"fmu":        func(v value) { c.Path = v.text() },
 		"step":       func(v value) { c.Step = v.rate() },
 		"logging":    func(v value) { c.Logging = v.truth() },
-		"parameters": func(v value) { c.Parameters = parameters(nil, v, len(v.keys)) },
+		"parameters": func(v value) { c.Parameters = parameters(nil, v, len(v.keys()), map[string]string{}) },
 	}
 }
 
 // parameters adds those of a table, in which "a.b" and the dotted key a.b are one name.
-func parameters(found []fmu.Parameter, table value, depth int) []fmu.Parameter {
+func parameters(found []fmu.Parameter, table value, depth int, places map[string]string) []fmu.Parameter {
 	for _, entry := range table.entries() {
-		if _, nested := entry.data.(map[string]any); nested {
-			found = parameters(found, entry, depth)
+		if entry.table() != nil {
+			found = parameters(found, entry, depth, places)
 			continue
 		}
-		name := strings.Join(entry.keys[depth:], ".")
-		if i := slices.IndexFunc(found, func(p fmu.Parameter) bool { return p.Name == name }); i >= 0 {
-			entry.fail("duplicate name: parameter %q is also set at %s", name, found[i].Place)
+		name := strings.Join(entry.keys()[depth:], ".")
+		if former, seen := places[name]; seen {
+			entry.fail("duplicate name: parameter %q is also set at %s", name, former)
 		}
+		places[name] = entry.place()
 		found = append(found, fmu.Parameter{Name: name, Values: entry.elements(entry.data), Place: entry.place()})
 	}
 	return found

@@ -12,7 +12,7 @@ func (e *Experiment) decodeForce(table value) {
 	f := server.Force{Place: table.place()}
 	var kinds []string
 	kind := func(v value) {
-		f.Kind, kinds = plan.ForceKind(v.name()), append(kinds, v.name())
+		f.Kind, kinds = plan.ForceKind(v.word()), append(kinds, v.name())
 		if f.Kind != plan.ForceFreeze {
 			f.Value = strings.Join(v.elements(v.data), ",")
 		} else if v.data != true {

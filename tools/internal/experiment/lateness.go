@@ -17,7 +17,7 @@ func (s schema) withTolerances(model *server.Model) schema {
 	s["max_overruns"] = func(v value) {
 		count, whole := v.data.(int64)
 		if model.MaxOverruns = &count; !whole || count < 0 {
-			v.fail("expected a whole number from 0 up, without quotes, not %#v", v.data)
+			v.fail("expected a whole number from 0 up, without quotes, not %s", v.written())
 		}
 	}
 	return s

@@ -17,11 +17,7 @@ func mapKind() (Builtin, schema) {
 		"interrupt_from": func(v value) { c.InterruptFrom = new(hal.NodeID(v.between(0, hal.Nodes-1))) },
 		"clock":          func(v value) { c.Clock = v.truth() },
 		"stale_after":    func(v value) { c.StaleAfter = v.positiveDuration() },
-		"on_stale": func(v value) {
-			if c.AbortIfStale = new(v.data == "abort"); v.data != "abort" && v.data != "flag" {
-				v.fail(`expected "flag" or "abort", not %q`, fmt.Sprint(v.data))
-			}
-		},
+		"on_stale":       func(v value) { c.AbortIfStale = new(v.oneOf("flag", "abort") == "abort") },
 		"write_counter":  func(v value) { c.WriteCounter = v.text() },
 		"send_interrupt": func(v value) { c.SendInterrupt = hal.EventType(v.between(1, 4)) },
 	}
@@ -42,7 +38,7 @@ func (v value) between(least, most int64) int64 {
 func (v value) mapSetting(key memmap.Key, settings *memmap.Settings) {
 	set := func(v value, prefix string) {
 		switch v.data.(type) {
-		case []any, map[string]any:
+		case []any, *table:
 			v.fail("expected a single value")
 		default:
 			if err := key.Set(settings, prefix+fmt.Sprint(v.data)); err != nil {
@@ -57,7 +53,8 @@ func (v value) mapSetting(key memmap.Key, settings *memmap.Settings) {
 		}
 	case key.Form == memmap.List && isList:
 		for _, item := range v.texts() {
-			set(value{v.doc, v.keys, item}, "")
+			v.data = item
+			set(v, "")
 		}
 	default:
 		set(v, "")

@@ -14,7 +14,7 @@ func (e *Experiment) decodeModel(table value, common server.Model) {
 	e.decodeProgram(table, schema{
 		"command":  func(v value) { e.Programs[model.Name] = Program{Command: command(v), Place: v.place()} },
 		"network":  func(v value) { model.Network = e.network(v, v.text()) },
-		"inputs":   func(v value) { inputs{model.Inputs, len(v.keys), map[string]string{}}.decode(v) },
+		"inputs":   func(v value) { inputs{model.Inputs, len(v.keys()), map[string]string{}}.decode(v) },
 		"ssh":      e.decodeRemote(model.Name),
 		"hard":     func(v value) { model.Hard = new(v.truth()) },
 		"adapt":    func(v value) { model.Adapt = new(v.truth()) },
@@ -25,7 +25,7 @@ func (e *Experiment) decodeModel(table value, common server.Model) {
 	if _, remote := e.Remotes[model.Name]; remote && !started {
 		table.fail("it has ssh, but no command to start there")
 	}
-	if keys, _ := table.data.(map[string]any); started && keys["network"] == nil {
+	if started && table.find("network") == nil {
 		if model.Network = e.Networks[0].Name; len(e.Networks) > 1 {
 			table.fail("there are several networks, so say which it is on: network = %q", model.Network)
 		}
@@ -54,15 +54,15 @@ type inputs struct {
 
 func (in inputs) decode(table value) {
 	for _, entry := range table.entries() {
-		fields, nested := entry.data.(map[string]any)
+		nested := entry.table()
 		text, _ := entry.data.(string)
 		// In link.delay = "a.b", delay ends the input's name.
-		isRule := slices.Contains([]string{"delay", "late", "grace", "max_stale"}, entry.name()) && (!strings.Contains(text, ".") || strings.ContainsAny(text[:1], "-.0123456789"))
-		isField := len(table.keys) > in.depth && (table.spot().table || entry.name() == "from" || isRule)
+		isRule := slices.Contains([]string{"delay", "late", "grace", "max_stale"}, entry.word()) && (!strings.Contains(text, ".") || strings.ContainsAny(text[:1], "-.0123456789"))
+		isField := len(table.keys()) > in.depth && (table.table().origin == asHeader || table.table().origin == inBraces || entry.name() == "from" || isRule)
 		switch {
-		case nested && len(fields) == 0:
+		case nested != nil && len(nested.entries) == 0:
 			in.change(entry, func(*server.Wire) {})
-		case nested:
+		case nested != nil:
 			in.decode(entry)
 		case isField:
 			in.change(table, func(wire *server.Wire) {
@@ -81,12 +81,13 @@ func (in inputs) decode(table value) {
 }
 
 func (in inputs) change(input value, apply func(*server.Wire)) {
-	name := strings.Join(input.keys[in.depth:], ".")
+	keys := input.keys()[in.depth:]
+	name, spelled := strings.Join(keys, "."), strings.Join(keys, "\x00")
 	wire := in.wires[name]
-	if former, seen := in.spelled[name]; seen && former != pathOf(input.keys) {
+	if former, seen := in.spelled[name]; seen && former != spelled {
 		input.fail("duplicate name: input %q is also wired at %s", name, wire.Place)
 	}
-	wire.Place, in.spelled[name] = input.place(), pathOf(input.keys)
+	wire.Place, in.spelled[name] = input.place(), spelled
 	apply(&wire)
 	in.wires[name] = wire
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/vsm/vsm/node/plan"
 )
 
-var frequency = regexp.MustCompile(`^\s*(\d{1,9}(?:\.\d{1,6})?)\s*(k?)[Hh]z\s*$`)
+var frequency = regexp.MustCompile(`(?i)^\s*(\d{1,9}(?:\.\d{1,6})?)\s*(k?)hz\s*$`)
 
 // rate reads a step, as a length such as "2ms" or as an exact rate such as "60 Hz".
 func (v value) rate() plan.Rate {
@@ -18,7 +18,7 @@ func (v value) rate() plan.Rate {
 		return plan.Rate{Steps: 1, Per: v.positiveDuration()}
 	}
 	hertz, _ := new(big.Rat).SetString(parts[1])
-	if parts[2] == "k" {
+	if parts[2] != "" {
 		hertz.Mul(hertz, big.NewRat(1000, 1))
 	}
 	if hertz.Sign() == 0 {

@@ -1,9 +1,6 @@
 package experiment
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/vsm/vsm/tools/internal/stimulus"
 )
 
@@ -22,12 +19,4 @@ func (s schema) withTable(file *stimulus.File, interpolation *string) schema {
 	s["decimal"] = func(v value) { file.Decimal = v.text() }
 	s["interpolation"] = func(v value) { *interpolation = v.oneOf("hold", stimulus.Linear) }
 	return s
-}
-
-func (v value) oneOf(first, second string) string {
-	text := strings.ToLower(fmt.Sprint(v.data))
-	if text != first && text != second {
-		v.fail("expected %q or %q, not %v", first, second, v.data)
-	}
-	return text
 }

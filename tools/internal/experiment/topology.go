@@ -97,7 +97,7 @@ func (e *Experiment) growTree(root value, bridges []bridge, common tuning.Settin
 	}
 	for _, n := range e.Networks {
 		if !reached[n.Name] {
-			value{root.doc, []string{"network", n.Name}, nil}.fail("no gateway leads from network %q to it", e.Networks[0].Name)
+			root.find("network").table().byKey[n.Name].fail("no gateway leads from network %q to it", e.Networks[0].Name)
 		}
 	}
 }

@@ -1,33 +1,69 @@
 package experiment
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
+// syntaxError says what is wrong at some offset, and shows that line.
+func syntaxError(path, text string, offset int, cause error) error {
+	const shown = 100 // characters on each side
+	start := strings.LastIndex(text[:offset], "\n") + 1
+	before := text[start:offset]
+	rest, _, _ := strings.Cut(text[offset:], "\n")
+	said := strings.TrimPrefix(cause.Error(), "toml: ")
+	lead := []rune(before)
+	column := len(lead) + 1
+	lead = lead[max(0, len(lead)-shown):]
+	return fmt.Errorf("%s:%d:%d: %.2000s\n  %s%.*s\n  %*s^ here", path, 1+strings.Count(text[:start], "\n"), column, cmp.Or(typingFault(before, rest, said), said),
+		strings.ReplaceAll(string(lead), "\t", " "), shown, strings.Map(printable, rest), len(lead), "")
+}
+
+func printable(c rune) rune {
+	if unicode.IsControl(c) {
+		return ' '
+	}
+	return c
+}
+
 // typingFault names what a word processor, another keyboard or Windows has put where the
 // parser stopped, if anything. The parser itself speaks of single bytes, or not of that at all.
-func typingFault(text []byte, line, column int, said string) string {
-	lines := bytes.Split(text, []byte("\n"))
-	if line > len(lines) || column < 1 || column > len(lines[line-1])+1 {
-		return ""
-	}
-	before, rest := lines[line-1][:column-1], lines[line-1][column-1:]
-	switch c, _ := utf8.DecodeRune(rest); {
+func typingFault(before, rest, said string) string {
+	switch c, _ := utf8.DecodeRuneInString(rest); {
 	case c == '\\' || strings.Contains(said, "escape"):
 		return `a backslash between " and " begins an escape: write a path with / instead`
-	case bytes.Count(before, []byte(`"`))%2 == 1 && bytes.ContainsAny(before, "“”"), unicode.In(c, unicode.Pi, unicode.Pf) || c == '„':
+	case strings.Count(before, `"`)%2 == 1 && strings.ContainsAny(before, "“”"), unicode.In(c, unicode.Pi, unicode.Pf) || c == '„':
 		return `typographic quotes, as a word processor makes them, are no quotes here: type plain ones (")`
+	case c == '\r' && len(rest) > 1:
+		return "a line ends in a bare carriage return: save the file with the line endings of Linux or Windows"
 	case c < utf8.RuneSelf || len(rest) == 0:
-		return ""
+		return unquoted(before + rest)
 	case unicode.In(c, unicode.Zs, unicode.Cf):
 		return fmt.Sprintf("there is a no-break space or another invisible character (%U), as in text pasted from a page: type a plain space instead", c)
-	case unicode.IsLetter(c):
+	case unicode.In(c, unicode.Letter, unicode.Mark):
 		return fmt.Sprintf(`a name or a text with a letter such as %q needs quotes, as in [model."Prüfstand"]`, c)
 	default:
 		return fmt.Sprintf("%q (%[1]U) may stand only between quotes: type the plain character that it looks like", c)
+	}
+}
+
+var bareValue = regexp.MustCompile(`^\s*([\w.]+)\s*=\s*([\pL./][^\s"'#]*|\d[\d.]*\s*\pL+|-?\d+,\d+)\s*(#|$)`)
+
+// unquoted gives the remedy for a line such as duration = 10s.
+func unquoted(line string) string {
+	switch parts := bareValue.FindStringSubmatch(line); {
+	case parts == nil || slices.Contains([]string{"true", "false", "inf", "nan"}, parts[2]):
+		return ""
+	case strings.EqualFold(parts[2], "true") || strings.EqualFold(parts[2], "false"):
+		return fmt.Sprintf("write it in lower case: %s = %s", parts[1], strings.ToLower(parts[2]))
+	case strings.Contains(parts[2], ","):
+		return fmt.Sprintf("a number has a decimal point: %s = %s", parts[1], strings.Replace(parts[2], ",", ".", 1))
+	default:
+		return fmt.Sprintf("text and durations need quotes: %s = %q", parts[1], parts[2])
 	}
 }

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -10,12 +11,28 @@ import (
 
 // ParseDuration reads a duration as an engineer writes it: "2ms", "1.5 s" or "15 min".
 func ParseDuration(text string) (time.Duration, error) {
-	compact := strings.ReplaceAll(strings.Join(strings.Fields(text), ""), "min", "m")
+	compact := strings.ReplaceAll(strings.ToLower(strings.Join(strings.Fields(text), "")), "min", "m")
 	d, err := time.ParseDuration(compact)
 	if err != nil || d < 0 {
 		return 0, fmt.Errorf(`%q is not a duration: write a number with a decimal point, and a unit (ns, us, ms, s, min or h), such as "2.5ms"`, text)
 	}
 	return d, nil
+}
+
+// written shows the value in a message, with quotes if it has them.
+func (v value) written() string {
+	if text, ok := v.data.(string); ok {
+		return strconv.Quote(text)
+	}
+	return fmt.Sprint(v.data)
+}
+
+func (v value) oneOf(first, second string) string {
+	text := strings.ToLower(fmt.Sprint(v.data))
+	if text != first && text != second {
+		v.fail("expected %q or %q, not %s", first, second, v.written())
+	}
+	return text
 }
 
 func (v value) text() string {
@@ -85,7 +102,7 @@ func (v value) positiveDuration() time.Duration {
 func (s schema) withSettings(settings *tuning.Settings) schema {
 	for _, key := range tuning.Keys() {
 		s[key.Name] = func(v value) {
-			if err := settings.Set(key.Name, fmt.Sprint(v.data)); err != nil {
+			if err := settings.Set(key.Name, strings.ToLower(fmt.Sprint(v.data))); err != nil {
 				v.fail("%v", err)
 			}
 		}

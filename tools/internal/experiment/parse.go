@@ -1,0 +1,169 @@
+package experiment
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// longestPath is that of a key, with the names of the tables that it is in.
+const longestPath = 1024
+
+// table keeps its keys in the order of the file.
+type table struct {
+	owner      *value
+	entries    []*value
+	byKey      map[string]*value
+	origin     origin
+	pathLength int
+}
+
+func (*table) String() string { return "a table" }
+
+// origin is how a table was written, which decides what may add to it.
+type origin int
+
+const (
+	inHeader origin = iota // a in [a.b]
+	asHeader               // [a] or [[a]]
+	dotted                 // a in a.b = 1
+	inBraces
+)
+
+// parser gathers TOML's expressions into tables. toml.Unmarshal would keep neither
+// lines nor order, and its time grows with the square of the number of keys.
+type parser struct {
+	unstable.Parser
+	doc          *document
+	line, offset int               // of the latest key
+	repeated     map[*value]*table // the latest of each [[list]]
+}
+
+func parse(path string, text []byte) (value, error) {
+	p := &parser{doc: &document{path: path}, line: 1, repeated: map[*value]*table{}}
+	root := &value{doc: p.doc}
+	top := newTable(root, asHeader, 0)
+	current := top
+	var err error
+	for p.Reset(text); err == nil && p.NextExpression(); {
+		if node := p.Expression(); node.Kind == unstable.KeyValue {
+			err = p.assign(current, node)
+		} else {
+			current, err = p.open(top, node)
+		}
+	}
+	if syntax, ok := errors.AsType[*unstable.ParserError](p.Error()); ok {
+		err, p.offset = syntax, min(cap(text)-cap(syntax.Highlight), len(text))
+	} else if err == nil {
+		return *root, nil
+	}
+	return value{}, syntaxError(path, string(text), p.offset, err)
+}
+
+func newTable(owner *value, origin origin, pathLength int) *table {
+	t := &table{owner: owner, byKey: map[string]*value{}, origin: origin, pathLength: pathLength}
+	owner.data = t
+	return t
+}
+
+// within returns a new table as the content of one of t's values.
+func (t *table) within(owner *value, origin origin) *table {
+	return newTable(owner, origin, t.pathLength+len(owner.key)+1)
+}
+
+// follow goes along a dotted key, and returns its last part, which has no data if it is new.
+func (p *parser) follow(t *table, node *unstable.Node, origin origin) (*table, *value, error) {
+	for parts := node.Key(); parts.Next(); {
+		key, offset := string(parts.Node().Data), int(parts.Node().Raw.Offset)
+		p.line, p.offset = p.line+strings.Count(string(p.Data()[p.offset:offset]), "\n"), offset
+		if t.pathLength+len(key) > longestPath {
+			return nil, nil, fmt.Errorf("a key has at most %d bytes, with the names of its tables", longestPath)
+		}
+		v := t.byKey[key]
+		if v == nil {
+			v = &value{doc: p.doc, parent: t.owner, key: key, line: p.line}
+			t.byKey[key], t.entries = v, append(t.entries, v)
+		}
+		switch next, _ := v.data.(*table); {
+		case parts.IsLast():
+			return t, v, nil
+		case v.data == nil:
+			t = t.within(v, origin)
+		case origin == inHeader && p.repeated[v] != nil:
+			t = p.repeated[v]
+		case next != nil && (next.origin == dotted || origin == inHeader && next.origin != inBraces):
+			t = next
+		default:
+			return nil, nil, redefined(v)
+		}
+	}
+	return nil, nil, errors.New("a key is missing")
+}
+
+func redefined(v *value) error {
+	return fmt.Errorf("%s is already defined, in line %d", v.path(), v.line)
+}
+
+// open returns the table that a [header] or a [[header]] begins.
+func (p *parser) open(top *table, node *unstable.Node) (*table, error) {
+	t, v, err := p.follow(top, node, inHeader)
+	if err != nil {
+		return nil, err
+	}
+	switch known, _ := v.data.(*table); {
+	case node.Kind == unstable.ArrayTable && (v.data == nil || p.repeated[v] != nil):
+		list, _ := v.data.([]any)
+		p.repeated[v] = newTable(v.item(len(list), p.line), asHeader, t.pathLength+len(v.key)+1)
+		v.data = append(list, p.repeated[v])
+		return p.repeated[v], nil
+	case v.data == nil:
+		return t.within(v, asHeader), nil
+	case node.Kind == unstable.Table && known != nil && known.origin == inHeader:
+		known.origin = asHeader
+		return known, nil
+	}
+	return nil, redefined(v)
+}
+
+func (p *parser) assign(t *table, node *unstable.Node) error {
+	t, v, err := p.follow(t, node, dotted)
+	if err != nil {
+		return err
+	} else if v.data != nil {
+		return redefined(v)
+	}
+	return p.fill(t, v, node.Value())
+}
+
+func (p *parser) fill(t *table, v *value, node *unstable.Node) (err error) {
+	switch children := node.Children(); node.Kind {
+	case unstable.String:
+		v.data = string(node.Data)
+	case unstable.InlineTable:
+		for inner := t.within(v, inBraces); err == nil && children.Next(); {
+			err = p.assign(inner, children.Node())
+		}
+	case unstable.Array:
+		list := []any{}
+		for err == nil && children.Next() {
+			item := v.item(len(list), v.line)
+			err = p.fill(t, item, children.Node())
+			list = append(list, item.data)
+		}
+		v.data = list
+	default:
+		var scalar struct{ V any }
+		err = toml.Unmarshal(append([]byte("V="), node.Data...), &scalar)
+		v.data = scalar.V
+	}
+	return err
+}
+
+// item returns an empty one of a list, whose key is its number from 1.
+func (v *value) item(index, line int) *value {
+	return &value{doc: v.doc, parent: v, key: strconv.Itoa(index + 1), line: line}
+}
