@@ -20,13 +20,13 @@ type Faults struct {
 // Sender gathers datagrams and sends them with one system call. It is for one
 // goroutine at a time. A datagram that the kernel refuses is lost, like any other.
 type Sender struct {
-	out       *batch.Outbox
-	connected netip.AddrPort
+	out    *batch.Outbox
+	socket *Socket
 }
 
 // NewSender returns a Sender whose datagrams come from this socket's address.
 func (s *Socket) NewSender(faults Faults) *Sender {
-	return &Sender{batch.NewOutbox(s.fd, s.longest, batch.Faults(faults)), s.connected}
+	return &Sender{batch.NewOutbox(s.fd, s.longest, batch.Faults(faults)), s}
 }
 
 // Buffer returns the space in which to build the next datagram. In a long burst
@@ -47,7 +47,7 @@ func (s *Sender) QueueAgain(to netip.AddrPort) {
 }
 
 func (s *Sender) targetOf(to netip.AddrPort) batch.Target {
-	if to == s.connected {
+	if connected := s.socket.connected.Load(); connected != nil && to == *connected {
 		return batch.Target{}
 	}
 	return targetOf(to)

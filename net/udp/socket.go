@@ -7,12 +7,11 @@ package udp
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"net/netip"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
-	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 
 	"github.com/vsm/vsm/net/internal/batch"
@@ -25,14 +24,12 @@ const MaxDatagram = 1452
 // BatchSize is the most datagrams that one Receive takes.
 const BatchSize = batch.Size
 
-const headerLen = 8
-
 // Socket is a bound UDP socket. Any number of Senders can share it, and one
 // goroutine at a time can receive. It never lets IP fragment a datagram.
 type Socket struct {
 	fd        int
 	local     netip.AddrPort
-	connected netip.AddrPort
+	connected atomic.Pointer[netip.AddrPort]
 	longest   int
 	doze      bool
 	in        *batch.Inbox
@@ -50,47 +47,41 @@ func ListenOn(local netip.AddrPort, device string) (*Socket, error) {
 	return s, nil
 }
 
-// Join opens a socket that receives what is sent to a multicast group or to a
-// broadcast address. Every such socket on a host gets every datagram.
-func Join(group netip.AddrPort, via *net.Interface) (*Socket, error) {
-	s, err := open(group, func(s *Socket) error {
-		err := unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
-		switch ip := group.Addr(); {
-		case err != nil || !ip.IsMulticast():
-			return err
-		case ip.Is4():
-			return unix.SetsockoptIPMreqn(s.fd, unix.IPPROTO_IP, unix.IP_ADD_MEMBERSHIP, &unix.IPMreqn{Multiaddr: ip.As4(), Ifindex: int32(via.Index)})
-		default: // a link-local group cannot be bound without its interface
-			return cmp.Or(s.useOnly(via.Name),
-				unix.SetsockoptIPv6Mreq(s.fd, unix.IPPROTO_IPV6, unix.IPV6_JOIN_GROUP, &unix.IPv6Mreq{Multiaddr: ip.As16(), Interface: uint32(via.Index)}))
-		}
-	})
+func open(local netip.AddrPort, beforeBind func(*Socket) error) (*Socket, error) {
+	fd, err := unix.Socket(int(targetOf(local).Name.Family), unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return nil, fmt.Errorf("cannot receive from %s on %s: %w", group, via.Name, err)
+		return nil, err
+	}
+	s := &Socket{fd: fd, local: local, longest: MaxDatagram}
+	batch.Prepare(fd)
+	s.in, err = batch.NewInbox(fd, MaxDatagram)
+	if err = cmp.Or(err, s.setIP(unix.IP_MTU_DISCOVER, unix.IPV6_MTU_DISCOVER, unix.IP_PMTUDISC_PROBE), beforeBind(s)); err == nil {
+		err = s.call(unix.SYS_BIND, targetOf(local))
+	}
+	if err == nil {
+		s.local, err = s.name()
+	}
+	if err != nil {
+		_ = unix.Close(fd)
+		return nil, err
 	}
 	return s, nil
 }
 
-func open(local netip.AddrPort, beforeBind func(*Socket) error) (*Socket, error) {
-	bound := targetOf(local)
-	fd, err := unix.Socket(int(bound.Name.Family), unix.SOCK_DGRAM|unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
+// call makes a system call that takes an address.
+func (s *Socket) call(number uintptr, t batch.Target) error {
+	if _, _, errno := unix.RawSyscall(number, uintptr(s.fd), uintptr(unsafe.Pointer(&t.Name)), uintptr(t.Size)); errno != 0 {
+		return errno
 	}
-	s := &Socket{fd: fd, local: local, longest: MaxDatagram, in: batch.NewInbox(fd, MaxDatagram)}
-	batch.Prepare(fd)
-	if err = cmp.Or(s.setIP(unix.IP_MTU_DISCOVER, unix.IPV6_MTU_DISCOVER, unix.IP_PMTUDISC_PROBE), beforeBind(s)); err == nil {
-		_, _, errno := unix.RawSyscall(unix.SYS_BIND, uintptr(fd), uintptr(unsafe.Pointer(&bound.Name)), uintptr(bound.Size))
-		if errno == 0 {
-			_, _, errno = unix.RawSyscall(unix.SYS_GETSOCKNAME, uintptr(fd), uintptr(unsafe.Pointer(&bound.Name)), uintptr(unsafe.Pointer(&bound.Size)))
-		}
-		if s.local = addressOf(&bound.Name); errno == 0 {
-			return s, nil
-		}
-		err = errno
+	return nil
+}
+
+func (s *Socket) name() (netip.AddrPort, error) {
+	t := batch.Target{Size: unix.SizeofSockaddrInet6}
+	if _, _, errno := unix.RawSyscall(unix.SYS_GETSOCKNAME, uintptr(s.fd), uintptr(unsafe.Pointer(&t.Name)), uintptr(unsafe.Pointer(&t.Size))); errno != 0 {
+		return netip.AddrPort{}, errno
 	}
-	_ = unix.Close(fd)
-	return nil, err
+	return addressOf(&t.Name), nil
 }
 
 func (s *Socket) useOnly(device string) error {
@@ -128,10 +119,15 @@ type Options struct {
 
 // Configure applies Options. Call it before NewSender, and not while receiving.
 func (s *Socket) Configure(o Options) error {
-	s.longest, s.doze = cmp.Or(o.Longest, MaxDatagram), o.Doze
-	if s.in = batch.NewInbox(s.fd, s.longest); o.Bare {
-		s.in.Strip(o.Single)
+	longest := cmp.Or(o.Longest, MaxDatagram)
+	in, err := batch.NewInbox(s.fd, longest)
+	if err == nil && o.Bare {
+		err = in.Strip(o.Single)
 	}
+	if err != nil {
+		return err
+	}
+	s.longest, s.doze, s.in = longest, o.Doze, in
 	if o.BusyPoll > 0 {
 		if err := unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_BUSY_POLL, int(o.BusyPoll/time.Microsecond)); err != nil {
 			return fmt.Errorf("cannot busy-poll for %s (raise net.core.busy_read, or give the program CAP_NET_ADMIN): %w", o.BusyPoll, err)
@@ -141,45 +137,34 @@ func (s *Socket) Configure(o Options) error {
 	return cmp.Or(s.setIP(unix.IP_TOS, unix.IPV6_TCLASS, o.DSCP<<2), batch.SetPriority(s.fd, o.Priority))
 }
 
-// SendToGroups lets the socket broadcast, and multicast through an interface,
-// which then needs no route. Loop says whether this host has receivers too.
-func (s *Socket) SendToGroups(via *net.Interface, loop bool) error {
-	looping := 0
-	if loop {
-		looping = 1
-	}
-	err := s.setIP(unix.IP_MULTICAST_LOOP, unix.IPV6_MULTICAST_LOOP, looping)
-	if !s.local.Addr().Is4() {
-		return cmp.Or(err, unix.SetsockoptInt(s.fd, unix.IPPROTO_IPV6, unix.IPV6_MULTICAST_IF, via.Index))
-	}
-	return cmp.Or(err, unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_BROADCAST, 1),
-		unix.SetsockoptIPMreqn(s.fd, unix.IPPROTO_IP, unix.IP_MULTICAST_IF, &unix.IPMreqn{Ifindex: int32(via.Index)}))
-}
-
-// Connect has the kernel keep its route to one address, which makes sending there
-// quicker. The socket can still send anywhere, but receives only from there. Call it
-// before NewSender.
+// Connect has the kernel keep its routes to and from one address, which is quicker.
+// The socket can still send anywhere, but receives only from there. The zero address
+// undoes that, and is not to be given while anything is being sent.
 func (s *Socket) Connect(to netip.AddrPort) error {
-	target := targetOf(to)
-	if _, _, errno := unix.RawSyscall(unix.SYS_CONNECT, uintptr(s.fd), uintptr(unsafe.Pointer(&target.Name)), uintptr(target.Size)); errno != 0 {
-		return fmt.Errorf("cannot send to %s: %w", to, errno)
+	if !to.IsValid() {
+		return s.disconnect()
 	}
-	s.connected = to
+	if err := s.call(unix.SYS_CONNECT, targetOf(to)); err != nil {
+		return fmt.Errorf("cannot send to %s: %w", to, err)
+	}
+	s.connected.Store(&to)
 	return nil
 }
 
-// Ignore has the kernel drop the datagrams that have one of some big-endian words
-// at an offset. It replaces any earlier Ignore or Mute.
-func (s *Socket) Ignore(at int, words []uint32) error {
-	if len(words) == 0 {
-		_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0) // fails if there is none
+func (s *Socket) disconnect() error {
+	if s.connected.Swap(nil) == nil {
 		return nil
 	}
-	return batch.Filter(s.fd, batch.Except(headerLen+at, words))
+	err := s.call(unix.SYS_CONNECT, batch.Target{Size: unix.SizeofSockaddrInet6}) // AF_UNSPEC
+	// Linux takes back a port that it chose itself.
+	if kept, _ := s.name(); err == nil && kept != s.local {
+		err = s.call(unix.SYS_BIND, targetOf(s.local))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot keep %s: %w", s.local, err)
+	}
+	return nil
 }
-
-// Mute has the kernel drop every datagram. The socket keeps its port, and can send.
-func (s *Socket) Mute() error { return batch.Filter(s.fd, []bpf.Instruction{batch.Drop}) }
 
 // Close closes the socket. Nothing may be using it or its Senders.
 func (s *Socket) Close() error { return unix.Close(s.fd) }

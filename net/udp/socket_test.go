@@ -106,3 +106,25 @@ func TestServeTimedWakesForDatagramsAndAtItsTime(t *testing.T) {
 		t.Errorf("called with %d, %d and %d", first, timed, woken)
 	}
 }
+
+func TestAConnectedSocketHearsOnePeerAndKeepsItsPort(t *testing.T) {
+	s, first, second := loopback(t), loopback(t), loopback(t)
+	sender := s.NewSender(Faults{})
+	for n, peer := range []*Socket{first, second} {
+		must(t, s.Connect(peer.Addr()))
+		send(first, s.Addr(), []byte{0})
+		send(second, s.Addr(), []byte{1})
+		if got := collect(t, s, 1); !slices.Equal(got, []int{n}) {
+			t.Errorf("connected to %d, it got %v", n, got)
+		}
+		for _, to := range []*Socket{first, second} {
+			sender.Queue(to.Addr(), 1)
+			sender.Flush()
+			collect(t, to, 1)
+		}
+	}
+	must(t, s.Connect(netip.AddrPort{}))
+	send(first, s.Addr(), []byte{0})
+	send(second, s.Addr(), []byte{1})
+	collect(t, s, 2)
+}

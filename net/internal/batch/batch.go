@@ -2,6 +2,7 @@
 
 // Package batch moves messages through a non-blocking descriptor, many to a
 // system call. It bypasses Go's poller, and allocates only when it is set up.
+// Its calls go through package syscall, since unix reaches that by two more jumps.
 package batch
 
 import (

@@ -3,6 +3,8 @@
 package batch
 
 import (
+	"fmt"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -23,26 +25,28 @@ type Inbox struct {
 }
 
 // NewInbox returns an Inbox for messages of up to longest bytes.
-func NewInbox(fd, longest int) *Inbox {
-	_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1)
+func NewInbox(fd, longest int) (*Inbox, error) {
 	in := &Inbox{}
 	in.init(fd, longest)
 	for i := range in.headers {
 		in.headers[i].Control = (*byte)(unsafe.Pointer(&in.stamps[i]))
 		in.headers[i].SetControllen(int(unsafe.Sizeof(stamp{})))
 	}
-	return in
+	if err := unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1); err != nil {
+		return nil, fmt.Errorf("the kernel will not give times of arrival: %w", err)
+	}
+	return in, nil
 }
 
 // Strip has the kernel leave out sources and times of arrival, which is quicker.
 // Quicker still, where they come one by one, is to take a single message at a time.
-func (in *Inbox) Strip(single bool) {
-	_ = unix.SetsockoptInt(in.fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 0)
+func (in *Inbox) Strip(single bool) error {
 	for i := range in.headers {
 		h := &in.headers[i]
 		h.Name, h.Namelen, h.Control, h.Controllen = nil, 0, nil, 0
 	}
 	in.single = single
+	return unix.SetsockoptInt(in.fd, unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 0)
 }
 
 // Receive takes a batch without blocking. It returns how many messages it has,
@@ -50,14 +54,14 @@ func (in *Inbox) Strip(single bool) {
 func (in *Inbox) Receive() (count int, more bool) {
 	if in.single {
 		buffer := in.buffers[0]
-		n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(in.fd), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), unix.MSG_TRUNC, 0, 0)
+		n, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(in.fd), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)), unix.MSG_TRUNC, 0, 0)
 		if errno != 0 {
 			return 0, false
 		}
 		in.headers[0].length = uint32(n)
 		return 1, true
 	}
-	n, _, errno := unix.RawSyscall6(unix.SYS_RECVMMSG, uintptr(in.fd), uintptr(unsafe.Pointer(&in.headers[0])), Size, 0, 0, 0)
+	n, _, errno := syscall.RawSyscall6(unix.SYS_RECVMMSG, uintptr(in.fd), uintptr(unsafe.Pointer(&in.headers[0])), Size, 0, 0, 0)
 	if errno != 0 {
 		return 0, false
 	}

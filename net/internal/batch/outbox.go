@@ -4,6 +4,7 @@ package batch
 
 import (
 	"math/rand/v2"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -103,17 +104,18 @@ func (out *Outbox) accept(to *Target, message []byte) {
 // Flush sends the batch, and never waits.
 func (out *Outbox) Flush() {
 	if out.queued == 1 { // the plain call is the quicker
-		_, _, _ = unix.RawSyscall6(unix.SYS_SENDTO, uintptr(out.fd), uintptr(unsafe.Pointer(out.vectors[0].Base)), uintptr(out.vectors[0].Len), 0,
+		_, _, _ = syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(out.fd), uintptr(unsafe.Pointer(out.vectors[0].Base)), uintptr(out.vectors[0].Len), 0,
 			uintptr(unsafe.Pointer(out.headers[0].Name)), uintptr(out.headers[0].Namelen))
 		out.queued = 0
+	} else if out.queued > 1 {
+		out.send(false)
 	}
-	out.send(false)
 	out.filled, out.stalled = 0, false
 }
 
 func (out *Outbox) send(patient bool) {
 	for sent := 0; sent < out.queued; {
-		n, _, errno := unix.RawSyscall6(unix.SYS_SENDMMSG, uintptr(out.fd), uintptr(unsafe.Pointer(&out.headers[sent])), uintptr(out.queued-sent), 0, 0, 0)
+		n, _, errno := syscall.RawSyscall6(unix.SYS_SENDMMSG, uintptr(out.fd), uintptr(unsafe.Pointer(&out.headers[sent])), uintptr(out.queued-sent), 0, 0, 0)
 		switch {
 		case errno == 0:
 			sent += int(n)

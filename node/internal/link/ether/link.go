@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/vsm/vsm/net/packet"
 	"github.com/vsm/vsm/net/udp"
 	"github.com/vsm/vsm/node/internal/frame"
 	"github.com/vsm/vsm/node/internal/link"
@@ -109,86 +108,6 @@ func (l *etherLink) mapHistories() (err error) {
 	return nil
 }
 
-func (l *etherLink) Put(group int, f frame.Frame) {
-	h, sample := l.histories[group], f.Sample()
-	if h.holds(sample) >= sample {
-		return
-	}
-	l.findReceivers(group, f)
-	l.frames += int64(len(l.receivers))
-	l.out.begin()
-	for piece := range h.pieces {
-		p := h.packet(group, sample, f, piece)
-		for i, to := range l.receivers {
-			l.out.queue(to, &p, i > 0)
-		}
-	}
-	if h.pieces > 1 {
-		h.store(f) // a reader asks for what it lacks as soon as the last piece comes
-	}
-	if l.out.flush(); h.pieces == 1 {
-		h.store(f) // afterwards, so that no reader waits for the copy
-	}
-}
-
-// findReceivers also notes who learns the writer's position, which a frame implies.
-func (l *etherLink) findReceivers(group int, f frame.Frame) {
-	audiences, told := l.view.Audiences[group], l.told[l.view.Plan.Groups[group].Model]
-	everyone := l.everyone.Load()
-	l.receivers = l.receivers[:0]
-	for i := range audiences {
-		if !audiences[i].Reads(f.Sample()) {
-			continue
-		}
-		if everyone != nil {
-			l.receivers = append(l.receivers, everyone)
-			for i := range audiences {
-				told[audiences[i].Member] = max(told[audiences[i].Member], f.From())
-			}
-			return
-		}
-		member := audiences[i].Member
-		l.receivers, told[member] = append(l.receivers, &l.seats[member].Load().data), max(told[member], f.From())
-	}
-}
-
-func (l *etherLink) Tell(model int, position time.Duration) {
-	l.positions[model].Store(int64(position))
-	told, suppliers := l.told[model], l.view.Suppliers[model]
-	for _, to := range suppliers {
-		if position-told[to.Member] <= to.Slack {
-			continue
-		}
-		p := l.positionPacket(model, int64(position), &l.check)
-		l.out.begin()
-		l.out.queue(l.towards(l.seats[to.Member].Load()), &p, false)
-		if told[to.Member] = position; l.group.IsValid() {
-			for _, other := range suppliers {
-				told[other.Member] = position
-			}
-		}
-	}
-	l.out.flush()
-}
-
-func (l *etherLink) Get(group int, sample int64) frame.Frame {
-	h := l.histories[group]
-	if index := h.index(sample); h.slots[index].whole.Load() == sample+1 {
-		l.got = &h.slots[index]
-		return h.frame(index)
-	}
-	return nil
-}
-
-func (l *etherLink) Overtaken(group int, sample int64) (by int64, ok bool) {
-	by = l.histories[group].newest(sample)
-	return by, by > sample
-}
-
-func (l *etherLink) Position(model int) time.Duration {
-	return time.Duration(l.positions[model].Load())
-}
-
 // The sockets took the same settings at Attach, so they take them again.
 func (l *etherLink) Readdress(addresses []link.Address) { _ = l.readdress(addresses) }
 
@@ -214,17 +133,4 @@ func (l *etherLink) Close() {
 	defer l.asker.mu.Unlock()
 	l.asker.closed = true
 	_ = unix.Munmap(l.memory)
-}
-
-// checkSize is the body of a position, which ties it to the run as a seal does a frame.
-const checkSize = 4
-
-func (l *etherLink) positionCheck(model int, position int64) [checkSize]byte {
-	check := l.seed.With(uint64(model)).With(uint64(position))
-	return [...]byte{byte(check), byte(check >> 8), byte(check >> 16), byte(check >> 24)}
-}
-
-func (l *etherLink) positionPacket(model int, position int64, body *[checkSize]byte) packet.Packet {
-	*body = l.positionCheck(model, position)
-	return packet.Packet{Type: typePosition, Last: true, Subject: uint32(model), Number: position, Body: body[:]}
 }

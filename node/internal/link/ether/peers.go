@@ -5,6 +5,8 @@ package ether
 import (
 	"fmt"
 	"math/bits"
+	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -54,6 +56,7 @@ type peers struct {
 	spies    int
 	seatMask uint32
 	partners []int // whom the plan has it exchange samples with
+	only     int   // see onlyPeer
 
 	mu       sync.Mutex // for readdress
 	known    []bool
@@ -90,12 +93,28 @@ func (ps *peers) init(m *medium, config *link.Config) error {
 			ps.known[member] = true
 		}
 	}
+	if ps.only = ps.onlyPeer(); ps.only < 0 && !ps.group.IsValid() { // an earlier revision may have had one
+		if err := ps.data.Connect(netip.AddrPort{}); err != nil {
+			return err
+		}
+	}
 	if view.Self == route.Spy {
 		ps.self, ps.token = ps.spies, 0
 	} else {
 		ps.seats[ps.spies].Store(ps.newPeer(ps.spies, link.Address{}))
 	}
 	return ps.readdress(config.Addresses)
+}
+
+// onlyPeer returns the member to connect the data socket to, or -1. That saves two
+// look-ups of a route for each packet, which matters only at pace 0. It also hides
+// what strangers send, and with a key those are to be counted.
+func (ps *peers) onlyPeer() int {
+	member := slices.Index(ps.known, true)
+	if !ps.bare || ps.key != nil || ps.raw != nil || ps.group.IsValid() || ps.view.Self == route.Spy || slices.Contains(ps.known[member+1:], true) {
+		return -1
+	}
+	return member
 }
 
 // ssrc ends in a seat and a role. The rest follows from the run and the token, so
@@ -173,10 +192,13 @@ func (ps *peers) readdress(addresses []link.Address) error {
 			ps.former.Add(&former.reception)
 		}
 	}
-	if !ps.group.IsValid() {
-		return nil
+	switch {
+	case ps.group.IsValid():
+		return ps.regroup(addresses)
+	case ps.only >= 0 && addresses[ps.only].Data.IsValid():
+		return ps.data.Connect(addresses[ps.only].Data)
 	}
-	return ps.regroup(addresses)
+	return nil
 }
 
 // regroup finds the quickest way to reach all of the group, and has the kernel drop

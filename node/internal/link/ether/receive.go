@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/vsm/vsm/net/packet"
+	"github.com/vsm/vsm/node/internal/frame"
 	"github.com/vsm/vsm/node/internal/link"
 	"github.com/vsm/vsm/node/internal/timeline"
 	"github.com/vsm/vsm/rt"
@@ -132,6 +133,24 @@ func (l *etherLink) advance(model int, position int64) {
 	if position > l.positions[model].Load() {
 		l.positions[model].Store(position)
 	}
+}
+
+func (l *etherLink) Get(group int, sample int64) frame.Frame {
+	h := l.histories[group]
+	if index := h.index(sample); h.slots[index].whole.Load() == sample+1 {
+		l.got = &h.slots[index]
+		return h.frame(index)
+	}
+	return nil
+}
+
+func (l *etherLink) Overtaken(group int, sample int64) (by int64, ok bool) {
+	by = l.histories[group].newest(sample)
+	return by, by > sample
+}
+
+func (l *etherLink) Position(model int) time.Duration {
+	return time.Duration(l.positions[model].Load())
 }
 
 func (l *etherLink) Receipt() link.Receipt {

@@ -1,0 +1,25 @@
+//go:build linux
+
+package udp
+
+import (
+	"golang.org/x/net/bpf"
+	"golang.org/x/sys/unix"
+
+	"github.com/vsm/vsm/net/internal/batch"
+)
+
+const headerLen = 8
+
+// Ignore has the kernel drop the datagrams that have one of some big-endian words
+// at an offset. It replaces any earlier Ignore or Mute.
+func (s *Socket) Ignore(at int, words []uint32) error {
+	if len(words) == 0 {
+		_ = unix.SetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0) // fails if there is none
+		return nil
+	}
+	return batch.Filter(s.fd, batch.Except(headerLen+at, words))
+}
+
+// Mute has the kernel drop every datagram. The socket keeps its port, and can send.
+func (s *Socket) Mute() error { return batch.Filter(s.fd, []bpf.Instruction{batch.Drop}) }
