@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"time"
 
 	"github.com/vsm/vsm/node/internal/link"
@@ -18,9 +19,17 @@ const Default = "sim:default"
 func Open(rawURL string) (link.Medium, error) {
 	m, err := open(rawURL)
 	if err != nil {
-		return nil, fmt.Errorf("network %q: %w", rawURL, err)
+		return nil, withoutKey(fmt.Errorf("network %q: %w", rawURL, err))
 	}
 	return m, nil
+}
+
+// withoutKey keeps a key that was given in place of its file out of the logs.
+func withoutKey(err error) error {
+	if digits := regexp.MustCompile(`[[:xdigit:]]{40,}`); digits.MatchString(err.Error()) {
+		return errors.New(digits.ReplaceAllString(err.Error(), "..."))
+	}
+	return err
 }
 
 // Listen opens a network as the node that all others on it dial.

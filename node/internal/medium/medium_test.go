@@ -77,3 +77,12 @@ func TestWindowsOfOneRingAreSeparate(t *testing.T) {
 		t.Errorf("an overlapping window: %v", err)
 	}
 }
+
+func TestAKeyInAURLIsNotQuoted(t *testing.T) {
+	digits := strings.Repeat("5e", 32)
+	for _, form := range []string{"?key_file=vsm-key-1%20", "?key_file=vsm-key-1 ", "?key_file=", "?key=", "/"} {
+		if _, err := Open("udp://127.0.0.1:1" + form + digits); err == nil || strings.Contains(err.Error(), digits[:8]) || !strings.Contains(err.Error(), "127.0.0.1:1") {
+			t.Errorf("%s: %v", form, err)
+		}
+	}
+}
