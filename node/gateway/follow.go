@@ -5,11 +5,10 @@ import (
 	"github.com/vsm/vsm/rt"
 )
 
-// follow carries every sample of the groups that spies watch, and reports
-// whether there are any.
-func (p *pump) follow() bool {
+// follow carries every sample of the groups that spies watch.
+func (p *pump) follow() {
 	if len(p.followers) == 0 {
-		return false
+		return
 	}
 	now := rt.Now()
 	pull := now >= p.pullAt
@@ -33,7 +32,6 @@ func (p *pump) follow() bool {
 			follower.Pull()
 		}
 	}
-	return true
 }
 
 func (p *pump) hireFollowers() {

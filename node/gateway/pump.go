@@ -91,12 +91,12 @@ func (l *lane) following(sample int64) int64 {
 	return next
 }
 
-// pass does a bounded amount of work, or waits for some.
-func (p *pump) pass(waiter *rt.Waiter, orders *control.Orders) {
+// pass does a bounded amount of work, and reports whether there was any.
+func (p *pump) pass(orders *control.Orders) (busy bool) {
 	if orders != p.orders && orders.Revision() == p.view.Plan.Revision {
 		p.obey(orders)
 	}
-	busy := p.from.Poll()
+	busy = p.from.Poll()
 	for _, l := range p.lanes {
 		busy = p.carry(l) || busy
 	}
@@ -110,15 +110,17 @@ func (p *pump) pass(waiter *rt.Waiter, orders *control.Orders) {
 	if !busy {
 		p.closeHoldups()
 	}
+	p.follow()
+	return busy
+}
+
+// sleep waits for work, and may return without any.
+func (p *pump) sleep() {
 	nap := longestNap
-	if p.follow() {
+	if len(p.followers) > 0 {
 		nap = link.FollowPeriod
 	}
-	if busy {
-		waiter.Done()
-	} else if _, sleep := waiter.Idle(); sleep {
-		p.from.Sleep(link.Need{Kind: link.Anything}, nap)
-	}
+	p.from.Sleep(link.Need{Kind: link.Anything}, nap)
 }
 
 func (p *pump) carry(l *lane) (moved bool) {

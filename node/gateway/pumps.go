@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/vsm/vsm/node/internal/link"
 	"github.com/vsm/vsm/node/internal/realtime"
 	"github.com/vsm/vsm/node/internal/route"
+	"github.com/vsm/vsm/node/plan"
+	"github.com/vsm/vsm/rt"
 )
 
 // pumps is the data plane: a link to each network, and a thread for each direction.
@@ -17,6 +20,7 @@ type pumps struct {
 	session *control.Session
 	links   [2]link.Link
 	into    [2]atomic.Pointer[pump] // the pump that fills each link
+	loan    loan
 	stopped atomic.Bool
 	running sync.WaitGroup
 }
@@ -60,14 +64,57 @@ func (ps *pumps) start() (refused []string, err error) {
 			defer loop.Leave()
 			refused, err = loop.Refused, cmp.Or(err, enterErr)
 			close(entered)
-			for !ps.stopped.Load() {
-				p.pass(loop.Waiter, ps.session.Orders())
+			if side == 0 {
+				ps.runFirst(loop.Waiter, borrows(orders))
+			} else {
+				ps.runSecond(loop.Waiter)
 			}
 			p.closeHoldups()
 		})
 		<-entered
 	}
 	return refused, err
+}
+
+// borrows reports whether one thread had better poll for both directions: they have
+// one CPU, and no frame is so long that sending it waits for the interface.
+func borrows(orders *control.Orders) bool {
+	const longest = 8 << 10
+	return orders.Placement.Settings.CPU != nil &&
+		!slices.ContainsFunc(orders.Briefing.Plan.Groups, func(g plan.Group) bool { return g.Size > longest })
+}
+
+func (ps *pumps) runFirst(waiter *rt.Waiter, borrows bool) {
+	own, other := ps.into[0].Load(), ps.into[1].Load()
+	defer ps.loan.end()
+	for both := false; !ps.stopped.Load(); {
+		orders := ps.session.Orders()
+		if busy := own.pass(orders); both && other.pass(orders) || busy {
+			waiter.Done()
+		} else if _, sleep := waiter.Idle(); sleep {
+			both = false
+			ps.loan.end()
+			own.sleep()
+		} else if borrows {
+			both = ps.loan.ask()
+		}
+	}
+}
+
+func (ps *pumps) runSecond(waiter *rt.Waiter) {
+	own := ps.into[1].Load()
+	for sleep := false; !ps.stopped.Load(); {
+		if own.pass(ps.session.Orders()) {
+			sleep = false
+			waiter.Done()
+		} else if ps.loan.grant() {
+			sleep = true // the first thread has polled for long enough
+		} else if sleep {
+			own.sleep()
+		} else {
+			_, sleep = waiter.Idle()
+		}
+	}
 }
 
 func (ps *pumps) stop() (total link.Counters) {
