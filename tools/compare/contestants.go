@@ -70,7 +70,7 @@ func longer(factor time.Duration, take contestant) contestant {
 
 func gateway(l *lab, processes int, note noter) error {
 	latency := map[string]time.Duration{}
-	for _, network := range []string{"ring", "udp", "gateway"} {
+	for _, network := range []string{"ring", "udp", "gateway", "udp+ring"} {
 		r, err := l.bench(processes, "--measure=latency --network="+network)
 		if err != nil {
 			return err
@@ -78,6 +78,7 @@ func gateway(l *lab, processes int, note noter) error {
 		latency[network] = r.P50
 	}
 	note("gateway", micros(latency["gateway"]))
+	note("gateway on the UDP model's CPU", micros(latency["udp+ring"]))
 	note("ring + UDP", micros(latency["ring"]+latency["udp"]))
 	return nil
 }

@@ -38,7 +38,7 @@ var rows = []row{{
 }, {
 	name: "gateway", title: "update latency across the gateway, 512 B", unit: "µs", counts: []int{2},
 	contestants: []contestant{gateway},
-	targets:     []target{{"gateway", "ring + UDP", 2}},
+	targets:     []target{{"gateway", "ring + UDP", 2}, {"gateway on the UDP model's CPU", "ring + UDP", 2}},
 }, {
 	name: "wake-up", title: "lateness at 1 kHz under SCHED_FIFO", unit: "µs", counts: []int{1},
 	contestants: []contestant{vsm("sleeping", realTime+"--wait=sleep"), cyclictest("cyclictest", 1000), vsm("spinning", realTime)},

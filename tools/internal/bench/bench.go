@@ -112,12 +112,17 @@ func experimentOf(c workload.Case, options Options, dir string) (*experiment.Exp
 	if e.StartTimeout = time.Minute; c.Measure != workload.WakeUp {
 		e.Server.Pace = 0
 	}
+	// The last CPU comes first, since the first usually has most of the interrupts.
+	cpus := host.AllowedCPUs()
+	dealt := func(process int) *int { return &cpus[len(cpus)-1-process%len(cpus)] }
 	if len(urls) == 2 {
 		e.Networks = append(e.Networks, experiment.Network{Name: "far", URL: urls[1]})
 		e.Near["gateway"] = e.Networks[0].Name
 		e.Server.Gateways = []server.Gateway{{Name: "gateway", Network: "far", Settings: tuning.Settings{Wait: options.Settings.Wait}}}
+		if c.Measure == workload.Latency { // which depends on whose CPU it shares
+			e.Server.Gateways[0].Settings.CPU = dealt(c.Processes)
+		}
 	}
-	cpus := host.AllowedCPUs()
 	for i := range c.Processes {
 		r := workload.Role{Case: c, Index: i, Dir: dir}
 		if options.remote(c, i) {
@@ -132,10 +137,9 @@ func experimentOf(c workload.Case, options Options, dir string) (*experiment.Exp
 			command = append([]string{"ip", "netns", "exec", fmt.Sprint(options.Netns, i)}, command...)
 		}
 		e.Programs[workload.ModelName(i)] = experiment.Program{Command: command, Place: "bench"}
-		// The last CPU comes first, since the first usually has most of the interrupts.
 		model := server.Model{
 			Name: workload.ModelName(i), Network: e.Networks[0].Name,
-			Settings: options.Settings.Over(tuning.Settings{CPU: &cpus[len(cpus)-1-i%len(cpus)]}),
+			Settings: options.Settings.Over(tuning.Settings{CPU: dealt(i)}),
 		}
 		if c.Far(i) {
 			model.Network = e.Networks[len(urls)-1].Name
