@@ -33,7 +33,7 @@ func buildAndRun(m *testing.M) int {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(binDir) }()
-	build := exec.Command("go", "build", "-tags", "netgo,osusergo", "-o", binDir+"/", "../tools/vsm", "./internal/testmodel", "../examples/...")
+	build := exec.Command("go", "build", raceFlag(), "-tags", "netgo,osusergo", "-o", binDir+"/", "../tools/vsm", "./internal/testmodel", "../examples/...")
 	if out, err := build.CombinedOutput(); err != nil {
 		panic(string(out))
 	}
@@ -43,7 +43,7 @@ func buildAndRun(m *testing.M) int {
 	if err := os.Setenv("PATH", binDir+":"+os.Getenv("PATH")); err != nil {
 		panic(err)
 	}
-	return m.Run()
+	return watchForRaces(m.Run)
 }
 
 func must(t testing.TB, err error) {
