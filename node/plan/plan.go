@@ -6,7 +6,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 	"time"
 )
@@ -127,17 +126,17 @@ type Reader struct {
 
 // FindModel returns the index of a model, or -1.
 func (p *Plan) FindModel(name string) int {
-	return slices.IndexFunc(p.Models, func(m Model) bool { return m.Name == name })
+	return indexOf(name, len(p.Models), func(i int) string { return p.Models[i].Name })
 }
 
 // FindOutput returns the index of one of the model's outputs, or -1.
 func (m *Model) FindOutput(name string) int {
-	return slices.IndexFunc(m.Outputs, func(o Output) bool { return o.Name == name })
+	return indexOf(name, len(m.Outputs), func(i int) string { return m.Outputs[i].Name })
 }
 
 // FindInput returns the index of one of the model's inputs, or -1.
 func (m *Model) FindInput(name string) int {
-	return slices.IndexFunc(m.Inputs, func(i Input) bool { return i.Name == name })
+	return indexOf(name, len(m.Inputs), func(i int) string { return m.Inputs[i].Name })
 }
 
 // Find looks up an output by its full name, "model.signal".

@@ -4,10 +4,12 @@ package spell
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Near reports whether one name may be a misspelling of another.
@@ -15,8 +17,14 @@ func Near(typed, name string) bool { return distance(typed, name) <= tolerance(t
 
 func tolerance(typed string) int { return max(2, len(typed)/3) }
 
+// longest is beyond any name; to compare more takes time with its square.
+const longest = 1024
+
 func distance(a, b string) int {
-	return levenshtein.ComputeDistance(strings.ToLower(a), strings.ToLower(b))
+	if max(len(a), len(b)) > longest {
+		return math.MaxInt
+	}
+	return levenshtein.ComputeDistance(norm.NFC.String(strings.ToLower(a)), norm.NFC.String(strings.ToLower(b)))
 }
 
 // Hint returns ` (did you mean "x"?)` for the nearest known name. If none is
@@ -34,6 +42,8 @@ func Hint(unknown string, known []string) string {
 		}
 	}
 	switch {
+	case nearest != unknown && norm.NFC.String(nearest) == norm.NFC.String(unknown):
+		return fmt.Sprintf(" (did you mean %q, whose accents are encoded otherwise? Copy it from here)", nearest)
 	case nearest != "":
 		return fmt.Sprintf(" (did you mean %q?)", nearest)
 	case len(known) > listed:

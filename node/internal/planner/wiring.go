@@ -16,24 +16,25 @@ import (
 
 type wiring struct {
 	plan    *plan.Plan
-	outputs map[string]plan.Ref // by full name
+	outputs names[plan.Ref] // by full name
 	rig     Rig
 	faults  []error
 	notes   []string
 }
 
 func wire(p *plan.Plan, rig Rig) (notes []string, err error) {
-	w := wiring{plan: p, rig: rig, outputs: map[string]plan.Ref{}}
+	w := wiring{plan: p, rig: rig, outputs: names[plan.Ref]{}}
 	for m := range p.Models {
 		for o := range p.Models[m].Outputs {
 			ref := plan.Ref{Model: m, Output: o}
-			w.outputs[p.Name(ref)] = ref
+			w.outputs.add(p.Name(ref), ref)
 		}
 	}
 	for m, model := range rig.Models {
 		if model.Adapt && model.MaxStep == 0 {
 			w.fault(Wire{}, "model %q cannot adapt its step, because its code gives no step range", model.Name)
 		}
+		model.Wires = byInput(model)
 		strays := maps.Clone(model.Wires)
 		for _, in := range model.Inputs {
 			delete(strays, in.Name)
@@ -55,7 +56,7 @@ func (w *wiring) connect(model Model, in Input) plan.Input {
 		w.fault(override, "input %q of model %q has late, grace or max_stale, which are only for a model with hard = true: any other waits for its inputs", in.Name, model.Name)
 	}
 	from := cmp.Or(override.From, in.Name)
-	ref, found := w.outputs[from]
+	ref, found := w.outputs.find(from)
 	switch writer, _, _ := strings.Cut(from, "."); {
 	case found:
 		if wired.Source = &ref; model.Hard {
@@ -95,7 +96,7 @@ func mismatch(in, out plan.Signal) (what, ours, theirs string) {
 		return "type", in.Shape(), out.Shape()
 	case in.Count != out.Count:
 		return "length", in.Shape(), out.Shape()
-	case in.Unit != out.Unit && in.Unit != "" && out.Unit != "":
+	case !sameText(in.Unit, out.Unit) && in.Unit != "" && out.Unit != "":
 		return "unit", fmt.Sprintf("in %q", in.Unit), fmt.Sprintf("in %q", out.Unit)
 	}
 	return "", "", ""

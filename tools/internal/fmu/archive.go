@@ -2,6 +2,7 @@ package fmu
 
 import (
 	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,12 +16,15 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/vsm/vsm/tools/internal/userfile"
 )
 
 // Limits, past which an archive is refused before anything is unpacked.
 const (
 	maxUnpacked    = 2 << 30
 	maxDescription = 256 << 20
+	maxTags        = 5_000_000
 	maxEntries     = 100_000
 )
 
@@ -29,23 +33,18 @@ const descriptionName = "modelDescription.xml"
 // archive is an FMU's file, whose names and sizes have been checked.
 type archive struct {
 	*description
-	zip   *zip.ReadCloser
+	file  *os.File
 	files map[string]*zip.File // by clean name, without the folders
 }
 
 func openArchive(name string) (*archive, error) {
-	reader, err := zip.OpenReader(name)
-	if problem, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, problem.Err
-	} else if err != nil && err != zip.ErrInsecurePath { // index names that entry
-		return nil, fmt.Errorf("the archive is damaged, or is no FMU: %w", err)
+	file, err := userfile.Open(name)
+	if err != nil {
+		return nil, errors.Unwrap(err) // the caller names the file
 	}
-	a := &archive{zip: reader, files: map[string]*zip.File{}}
+	a := &archive{file: file, files: map[string]*zip.File{}}
 	if err = a.index(); err == nil {
-		err = a.read(descriptionName, func(text io.Reader) (err error) {
-			a.description, err = parseDescription(text)
-			return err
-		})
+		err = a.read(descriptionName, a.describe)
 	}
 	if err != nil {
 		a.close()
@@ -54,15 +53,37 @@ func openArchive(name string) (*archive, error) {
 	return a, nil
 }
 
-func (a *archive) close() { _ = a.zip.Close() }
+// describe counts the tags first, since each takes far more memory than its text.
+func (a *archive) describe(content io.Reader) error {
+	text, err := io.ReadAll(content)
+	if err != nil {
+		return fmt.Errorf("%s is damaged: %w", descriptionName, err)
+	} else if bytes.Count(text, []byte("<")) > maxTags {
+		return fmt.Errorf("%s is too large: the limit is %d tags", descriptionName, maxTags)
+	}
+	a.description, err = parseDescription(bytes.NewReader(text))
+	return err
+}
+
+func (a *archive) close() { _ = a.file.Close() }
 
 // index may trust the stated sizes, since package zip reads no further.
 func (a *archive) index() error {
-	if len(a.zip.File) > maxEntries {
-		return fmt.Errorf("the archive has %d entries, and the limit is %d", len(a.zip.File), maxEntries)
+	info, err := a.file.Stat()
+	if err != nil {
+		return err
+	} else if info.IsDir() {
+		return errors.New("this is a folder, and an FMU is a zip archive")
+	}
+	reader, err := zip.NewReader(a.file, info.Size())
+	if err != nil && err != zip.ErrInsecurePath { // that entry is named below
+		return fmt.Errorf("the archive is damaged, or is no FMU: %w", err)
+	}
+	if len(reader.File) > maxEntries {
+		return fmt.Errorf("the archive has %d entries, and the limit is %d", len(reader.File), maxEntries)
 	}
 	var total uint64
-	for _, file := range a.zip.File {
+	for _, file := range reader.File {
 		name := strings.ReplaceAll(file.Name, `\`, "/") // as some Windows tools write it
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("the path %q escapes the archive", file.Name)

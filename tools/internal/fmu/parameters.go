@@ -1,12 +1,15 @@
 package fmu
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/spell"
@@ -30,14 +33,18 @@ func (d *description) override(parameters []Parameter) (changed []*variable, err
 			}
 		}
 	}
+	const faultsShown = 20
+	faults := 0
 	blame := func(p Parameter, cause error) {
-		if cause != nil {
-			err = errors.Join(err, fmt.Errorf("%s: parameter %q: %w", p.Place, p.Name, cause))
+		if cause != nil && faults < faultsShown {
+			err, faults = errors.Join(err, fmt.Errorf("%s: parameter %q: %w", p.Place, p.Name, cause)), faults+1
 		}
 	}
 	for _, p := range parameters {
-		v := named[p.Name]
-		if v == nil {
+		v := cmp.Or(named[p.Name], named[norm.NFC.String(p.Name)], named[norm.NFD.String(p.Name)])
+		if faults == faultsShown {
+			return nil, errors.Join(err, errors.New("and perhaps more"))
+		} else if v == nil {
 			blame(p, fmt.Errorf("the FMU has no such variable%s", spell.Hint(p.Name, settable)))
 			continue
 		}

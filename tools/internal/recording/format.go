@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/tools/internal/mcap"
 )
@@ -93,6 +95,9 @@ func (m *Model) layOut(definition *plan.Model, channel int) {
 	m.byName = make(map[string]int, len(definition.Outputs))
 	for i, out := range definition.Outputs {
 		m.byName[out.Name] = i
+		if _, taken := m.byName[norm.NFC.String(out.Name)]; !taken {
+			m.byName[norm.NFC.String(out.Name)] = i
+		}
 		m.size += -(m.size - len(cdrHeader)) & (out.Type.Size() - 1)
 		m.Signals, m.offsets = append(m.Signals, out.Signal), append(m.offsets, m.size)
 		m.size += out.Size()

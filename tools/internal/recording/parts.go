@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/spell"
 )
@@ -40,7 +42,20 @@ func (c Catalog) Model(name string) *Model {
 			return m
 		}
 	}
+	for _, m := range c {
+		if norm.NFC.String(m.Name) == norm.NFC.String(name) {
+			return m
+		}
+	}
 	return nil
+}
+
+// signal finds the very name or, failing that, one whose accents are only encoded otherwise.
+func (m *Model) signal(name string) (i int, found bool) {
+	if i, found = m.byName[name]; !found {
+		i, found = m.byName[norm.NFC.String(name)]
+	}
+	return i, found
 }
 
 // Parts returns each of the model's signals.
@@ -60,12 +75,12 @@ func (c Catalog) Lookup(name string) (part Part, found bool) {
 	if m == nil {
 		return part, false
 	}
-	if i, found := m.byName[signal]; found {
+	if i, found := m.signal(signal); found {
 		return Part{m, i, 0, m.Signals[i].Count}, true
 	}
 	if parts := element.FindStringSubmatch(signal); parts != nil {
 		index, _ := strconv.Atoi(parts[2])
-		if i, found := m.byName[parts[1]]; found && index < m.Signals[i].Count {
+		if i, found := m.signal(parts[1]); found && index < m.Signals[i].Count {
 			return Part{m, i, index, 1}, true
 		}
 	}
@@ -95,7 +110,7 @@ func (c Catalog) Unknown(name string) error {
 	}
 	var known []string
 	for _, m := range c {
-		if _, has := m.byName[name]; has {
+		if _, has := m.signal(name); has {
 			return fmt.Errorf("there is no model %q (did you mean %q?)", name, m.Name+"."+name)
 		} else if !strings.Contains(name, ".") {
 			known = append(known, m.Name)

@@ -13,6 +13,7 @@ import (
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/server"
 	"github.com/vsm/vsm/tools/internal/mcap"
+	"github.com/vsm/vsm/tools/internal/userfile"
 )
 
 const maxSampleSize = 16 << 20
@@ -63,7 +64,7 @@ type Reader struct {
 
 // Open opens a recording, even one that is unfinished or damaged.
 func Open(path string) (*Reader, error) {
-	file, err := os.Open(path)
+	file, err := userfile.Open(path)
 	if err != nil {
 		return nil, err
 	}
