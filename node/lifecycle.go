@@ -172,7 +172,7 @@ func (m *Model) end(cause error) {
 	}
 	if session != nil {
 		session.Leave(result, cause)
-		if o := session.Orders(); cause != nil && !o.Refused && strings.Contains(o.Error, cause.Error()) {
+		if o := session.Orders(); cause != nil && strings.Contains(o.Error, cause.Error()) {
 			m.outcome = reported{m.outcome}
 		}
 	}

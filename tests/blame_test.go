@@ -75,10 +75,13 @@ func TestTheModelAtTheRootOfAChainIsBlamed(t *testing.T) {
 	}
 }
 
-func (r run) gateways() []int {
+func (r run) gateways() []int { return r.subcommand("gateway") }
+
+// subcommand lists the run's processes that are this command of vsm.
+func (r run) subcommand(name string) []int {
 	return slices.DeleteFunc(r.descendants(), func(pid int) bool {
 		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-		return !strings.Contains(string(command), "\x00gateway\x00")
+		return !strings.Contains(string(command), "\x00"+name+"\x00")
 	})
 }
 

@@ -1,8 +1,10 @@
 package tests
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -81,4 +83,50 @@ func TestARunUnderNohupOutlivesItsTerminal(t *testing.T) {
 	p.await("stepping")
 	p.signal(syscall.SIGHUP)
 	p.expect(0, "finished at horizon 1s")
+}
+
+func TestAStuckModelIsSeenOutThoughTheKeeperIsKilled(t *testing.T) {
+	t.Parallel()
+	for _, launcherToo := range []bool{false, true} {
+		t.Run(fmt.Sprint("and vsm run: ", launcherToo), func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			// Its output must not depend on the keeper.
+			tidy := list("sh", "-c", `exec testmodel -stubborn > "$0"/tidy`, dir)
+			r := startRun(t, "stop_grace = '2s'\nlease = '1h'\n"+model("stuck", "", "-act hang -stubborn")+"[model.tidy]\ncommand = "+tidy)
+			r.await("hanging")
+			rings, _ := filepath.Glob("/dev/shm/vsm-*/" + r.await(`is at sim:(\S+)`))
+			family := r.descendants()
+			if launcherToo {
+				r.signal(syscall.SIGSTOP) // so that it does nothing in between
+			}
+			must(t, syscall.Kill(r.subcommand("keep")[0], syscall.SIGKILL))
+			if launcherToo {
+				r.signal(syscall.SIGKILL)
+			} else {
+				r.expect(1, "looks after")
+			}
+			expectGone(t, family)
+			said, _ := os.ReadFile(dir + "/tidy")
+			if !regexp.MustCompile(`safe: .*\nsignal terminated`).Match(said) {
+				t.Errorf("a model had no time to make itself safe:\n%s", said)
+			}
+			if _, err := os.Stat(rings[0]); launcherToo && err == nil {
+				t.Errorf("%s is left", rings[0])
+			}
+		})
+	}
+}
+
+func TestAnOptionalBuiltInModelsFailureIsToldOnce(t *testing.T) {
+	t.Parallel()
+	failing := fmuTable(builtFMU(t, "probe3")) + "optional = true\nparameters = {act = 'discard', at = 3}\n"
+	r := startRun(t, watchful+model("a", "", "")+failing)
+	r.await("goes on without it")
+	eventually(func() bool { return len(r.subcommand("model")) == 0 })
+	r.order("stop").expect(0)
+	meanwhile, _, _ := strings.Cut(r.expect(0), "MODEL  ") // the summary lists it again
+	if strings.Count(meanwhile, "returned Discard") != 1 || strings.Contains(meanwhile, "exit status") {
+		t.Error(meanwhile)
+	}
 }

@@ -14,12 +14,8 @@ import (
 
 	"github.com/vsm/vsm/node/server"
 	"github.com/vsm/vsm/tools/internal/keeper"
+	"github.com/vsm/vsm/tools/internal/launch"
 	"github.com/vsm/vsm/tools/internal/workload"
-)
-
-const (
-	exitFailed = 1 // the run failed
-	exitUsage  = 2 // the call, the file or the wiring is wrong
 )
 
 // keyText finds a key in an error that quotes a file or a URL where it was given by mistake.
@@ -48,9 +44,9 @@ func main() {
 		fmt.Fprintln(os.Stderr, "vsm:", keyText.ReplaceAllString(err.Error(), "${1}..."))
 	}
 	if _, ok := errors.AsType[runError](err); ok {
-		os.Exit(exitFailed)
+		os.Exit(launch.ExitFailed)
 	}
-	os.Exit(exitUsage)
+	os.Exit(launch.ExitUsage)
 }
 
 func rootCommand() *cobra.Command {

@@ -40,6 +40,8 @@ type Event struct {
 type settings struct {
 	Grace    time.Duration
 	Terminal bool
+	Heir     bool
+	Orphans  []int // the process groups that an heir is left
 }
 
 // Keeper is the launcher's handle on the keeper process.
@@ -56,12 +58,17 @@ func Start(grace time.Duration, terminal bool) (*Keeper, error) {
 	if err != nil {
 		return nil, err
 	}
+	heir, legacy, err := startHeir(self)
+	defer legacy.close()
+	if err != nil {
+		return nil, err
+	}
 	reports, reportsEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(self, Subcommand)
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdout, os.Stderr, []*os.File{reportsEnd}
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdout, os.Stderr, []*os.File{reportsEnd, legacy.will, legacy.lastWord}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of Ctrl-C
 	orders, err := cmd.StdinPipe()
 	if err == nil {
@@ -88,15 +95,10 @@ func Start(grace time.Duration, terminal bool) (*Keeper, error) {
 		for name, pid := range running {
 			events <- Event{Name: name, PID: pid, Exited: true, Code: -1, Failure: "the process that looks after it was killed"}
 		}
-		seeOut(grace, func(signal syscall.Signal) (left bool) {
-			for _, pid := range running {
-				left = syscall.Kill(-pid, signal) == nil || left
-			}
-			return left
-		})
+		_ = heir.Wait()
 	}()
 	k := &Keeper{Events: events, orders: orders}
-	k.send(settings{grace, terminal})
+	k.send(settings{Grace: grace, Terminal: terminal})
 	return k, nil
 }
 
@@ -108,16 +110,3 @@ func (k *Keeper) Launch(job Job) { k.send(job) }
 
 // Finish begins the ending. Read Events until it is closed.
 func (k *Keeper) Finish() { _ = k.orders.Close() }
-
-// seeOut waits for process groups to empty, and insists more after each grace.
-// Signal 0 only asks whether any is left.
-func seeOut(grace time.Duration, signal func(syscall.Signal) (left bool)) {
-	for _, next := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, 0} {
-		for began := time.Now(); time.Since(began) < grace; time.Sleep(2 * time.Millisecond) {
-			if !signal(0) {
-				return
-			}
-		}
-		signal(next)
-	}
-}

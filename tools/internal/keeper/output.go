@@ -15,7 +15,7 @@ type output struct {
 	clearLine string
 	mu        sync.Mutex
 	copying   sync.WaitGroup
-	pipes     []*os.File
+	pipes     sync.Map // of those that are open, as keys
 }
 
 func newOutput(terminal bool) *output {
@@ -31,9 +31,10 @@ func (o *output) pipe(name string, to *os.File) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.pipes = append(o.pipes, from)
+	o.pipes.Store(from, nil)
 	o.copying.Go(func() {
 		defer func() { _ = from.Close() }()
+		defer o.pipes.Delete(from)
 		for lines := bufio.NewReaderSize(from, 64<<10); ; {
 			line, err := lines.ReadSlice('\n') // a longer line is folded
 			if len(line) > 0 {
@@ -60,11 +61,10 @@ func (o *output) print(to *os.File, name string, line []byte) {
 // drain copies what is left. Every job is gone, so a pipe that stays open was handed
 // to some other process.
 func (o *output) drain() {
-	for _, pipe := range o.pipes {
-		if hungUp(pipe) {
-			continue
+	for key := range o.pipes.Range {
+		if pipe := key.(*os.File); !hungUp(pipe) {
+			_ = pipe.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
 		}
-		_ = pipe.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
 	}
 	o.copying.Wait()
 }

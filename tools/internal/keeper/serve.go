@@ -11,23 +11,32 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/vsm/vsm/hal/sim"
 )
 
-const reportsFD = 3
+// The descriptors that Start hands to a keeper.
+const (
+	reportsFD = 3 + iota
+	willFD
+	lastWordFD
+)
 
 type keeper struct {
+	grace   time.Duration
 	reports *json.Encoder
+	legacy  legacy
 	output  *output
-	names   map[int]string // of the jobs that run, by process id
-	groups  map[int]bool   // that may have a member
-	inputs  []*os.File
+	names   map[int]string      // of the jobs that run, by process id
+	groups  map[int]bool        // that may have a member
+	inputs  map[string]*os.File // the latest of each job that has one
 	forced  bool
 }
 
@@ -39,7 +48,14 @@ func Serve() error {
 	if err := orders.Decode(&s); err != nil {
 		return fmt.Errorf("this command is for vsm's own use: %w", err)
 	}
-	syscall.CloseOnExec(reportsFD)
+	k := &keeper{grace: s.Grace, output: newOutput(s.Terminal), names: map[int]string{}, groups: map[int]bool{}, inputs: map[string]*os.File{}}
+	for _, group := range s.Orphans {
+		k.groups[group] = true
+	}
+	if !s.Heir {
+		k.reports = json.NewEncoder(inherit(reportsFD))
+		k.legacy = legacy{will: inherit(willFD), lastWord: inherit(lastWordFD)}
+	}
 	// Orphans come to us, so that a group is seen to empty even under a lax init.
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	// Caught, not ignored: jobs would inherit an ignored signal.
@@ -58,10 +74,6 @@ func Serve() error {
 			jobs <- job
 		}
 	}()
-	k := &keeper{
-		reports: json.NewEncoder(os.NewFile(reportsFD, "reports")), output: newOutput(s.Terminal),
-		names: map[int]string{}, groups: map[int]bool{},
-	}
 	for open := true; open; {
 		var job Job
 		select {
@@ -76,10 +88,17 @@ func Serve() error {
 	for _, input := range k.inputs {
 		_ = input.Close()
 	}
-	seeOut(s.Grace, k.signal)
+	k.seeOut()
 	k.output.drain()
 	sim.Sweep()
+	_, _ = k.legacy.lastWord.WriteString("\n") // an heir has nobody to tell
 	return nil
+}
+
+// inherit takes a descriptor that no job is to have.
+func inherit(fd int) *os.File {
+	syscall.CloseOnExec(fd)
+	return os.NewFile(uintptr(fd), "")
 }
 
 // Nobody may be listening, which changes nothing.
@@ -92,6 +111,7 @@ func (k *keeper) start(job Job) {
 		return
 	}
 	k.names[pid], k.groups[pid] = job.Name, true
+	k.bequeath()
 	k.report(Event{Name: job.Name, PID: pid})
 }
 
@@ -115,7 +135,8 @@ func (k *keeper) spawn(job Job) (pid int, err error) {
 			return 0, err
 		}
 		defer func() { _ = theirs.Close() }()
-		cmd.Stdin, k.inputs = theirs, append(k.inputs, ours)
+		_ = k.inputs[job.Name].Close() // of a gateway that is started again
+		cmd.Stdin, k.inputs[job.Name] = theirs, ours
 		go func() { _, _ = ours.WriteString(job.Input) }() // a job that does not read it fails by itself
 	}
 	if err := cmd.Start(); err != nil {
@@ -138,7 +159,11 @@ func (k *keeper) reap() {
 		}
 	}
 	// An empty group's id may be given to a stranger, so forget it at once.
+	before := len(k.groups)
 	maps.DeleteFunc(k.groups, func(group int, _ bool) bool { return syscall.Kill(-group, 0) == syscall.ESRCH })
+	if len(k.groups) < before {
+		k.bequeath()
+	}
 }
 
 func describe(status syscall.WaitStatus) string {
@@ -166,10 +191,25 @@ func (k *keeper) findGroups(parent int) {
 	}
 }
 
+// seeOut waits for the groups to empty, and insists more after each grace.
+// Signal 0 only asks whether any is left.
+func (k *keeper) seeOut() {
+	for _, next := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, 0} {
+		for began := time.Now(); time.Since(began) < k.grace; time.Sleep(2 * time.Millisecond) {
+			if !k.signal(0) {
+				return
+			}
+		}
+		k.signal(next)
+	}
+}
+
 func (k *keeper) signal(signal syscall.Signal) (left bool) {
 	k.reap()
 	if signal != 0 || len(k.groups) == 0 {
-		k.findGroups(os.Getpid())
+		for _, parent := range append(slices.Collect(maps.Keys(k.groups)), os.Getpid()) { // an heir's are not its children
+			k.findGroups(parent)
+		}
 	}
 	k.forced = k.forced || signal != 0
 	for group := range k.groups {

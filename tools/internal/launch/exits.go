@@ -11,9 +11,10 @@ import (
 	"github.com/vsm/vsm/tools/internal/keeper"
 )
 
+// The exit statuses of our own program, and so of gateways and built-in models too.
 const (
-	exitFailed = 1 // the status of a built-in model that has reported its failure
-	exitUsage  = 2 // the status with which our own gateway refuses its URL
+	ExitFailed = 1 // the run failed
+	ExitUsage  = 2 // the call, the file or the wiring is wrong
 )
 
 // hear fails the run if a process exits that it cannot do without.
@@ -21,13 +22,15 @@ func (l *launcher) hear(event keeper.Event) {
 	if !event.Exited {
 		return
 	}
-	if builtin := l.experiment.Programs[event.Name].Builtin; builtin != nil && event.Failure != "" && event.Code != exitFailed {
+	builtin := l.experiment.Programs[event.Name].Builtin
+	explained := builtin != nil && event.Code == ExitFailed
+	if builtin != nil && event.Failure != "" && !explained {
 		event.Failure = builtin.Title() + ": " + event.Failure // it had no chance to say what it is
 	}
 	failure := server.Failure{Member: event.Name, Message: l.title(event.Name) + " exited before the end of the run"}
 	g := slices.IndexFunc(l.experiment.Server.Gateways, func(g server.Gateway) bool { return g.Name == event.Name })
 	if l.server.Exited(event.Name) && (g < 0 || l.restart(l.experiment.Server.Gateways[g])) {
-		if event.Failure != "" && !event.Forced {
+		if event.Failure != "" && !event.Forced && !explained {
 			l.console.Note(fmt.Sprintf("%s has ended (%s)", l.title(event.Name), event.Failure))
 		}
 		return
@@ -37,7 +40,7 @@ func (l *launcher) hear(event keeper.Event) {
 	case !slices.Contains(display.Missing(l.server.Report()), event.Name):
 	case event.PID == 0:
 		failure.Setup, failure.Message = true, prefix(l.experiment.Programs[event.Name].Place)+l.title(event.Name)+": "+event.Failure
-	case g >= 0 && event.Code == exitUsage:
+	case g >= 0 && event.Code == ExitUsage:
 		far := networkOf(l.experiment, l.experiment.Server.Gateways[g].Network)
 		failure.Setup, failure.Message = true, fmt.Sprintf("%s%s cannot open network %q", prefix(far.Place), l.title(event.Name), far.Name)
 	default:

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/server"
 	"github.com/vsm/vsm/tools/internal/keeper"
 )
@@ -22,14 +21,11 @@ func gatewayJob(self string, g server.Gateway, near, far string) keeper.Job {
 // restart starts a gateway again where its models look for it, and reports whether it did.
 func (l *launcher) restart(g server.Gateway) bool {
 	recent := slices.DeleteFunc(l.restarts[g.Name], func(at time.Time) bool { return time.Since(at) > restartWindow })
-	if len(recent) >= maxRestarts {
+	near, far := l.urls[l.experiment.Near[g.Name]], l.urls[g.Network]
+	if len(recent) >= maxRestarts || far == "" {
 		return false
 	}
 	l.restarts[g.Name] = append(recent, time.Now())
-	networks := l.server.Report().Networks
-	url := func(name string) string {
-		return networks[slices.IndexFunc(networks, func(n plan.Network) bool { return n.Name == name })].URL
-	}
-	l.launch(gatewayJob(l.self, g, url(l.experiment.Near[g.Name]), url(g.Network)))
+	l.launch(gatewayJob(l.self, g, near, far))
 	return true
 }

@@ -49,7 +49,7 @@ type launcher struct {
 	exits       []keeper.Event
 	began       time.Time
 	remindAfter time.Duration
-	announced   int // networks
+	urls        map[string]string // of the networks that can be joined
 	interrupted bool
 }
 
@@ -57,7 +57,7 @@ type launcher struct {
 // means that nothing was started. SIGINT, SIGTERM and SIGHUP stop the run.
 func Run(e *experiment.Experiment, console *display.Console) (Outcome, error) {
 	l := &launcher{experiment: e, console: console, began: time.Now(), remindAfter: time.Second}
-	l.launchedAt, l.restarts = map[string]time.Time{}, map[string][]time.Time{}
+	l.launchedAt, l.restarts, l.urls = map[string]time.Time{}, map[string][]time.Time{}, map[string]string{}
 	var err error
 	if l.self, err = os.Executable(); err != nil {
 		return Outcome{}, err
@@ -153,9 +153,10 @@ func (l *launcher) attend(signals <-chan os.Signal, events <-chan keeper.Event) 
 			l.interrupt()
 		case <-poll.C:
 			report := l.server.Report()
+			l.populate(report.Networks)
 			if poll.Reset(runningPoll); report.State == plan.Registering {
 				poll.Reset(startingPoll)
-				l.startUp(report)
+				l.mindMissing(display.Missing(report))
 			}
 			l.console.Progress(display.Progress(report))
 		}
@@ -185,9 +186,13 @@ func (l *launcher) launch(job keeper.Job) {
 	l.keeper.Launch(job)
 }
 
-// startUp starts what can now join, and minds those who have not registered.
-func (l *launcher) startUp(report server.Report) {
-	for _, n := range report.Networks[l.announced:] {
+// populate announces networks that have come up, and starts what joins them.
+func (l *launcher) populate(networks []plan.Network) {
+	for _, n := range networks {
+		if l.urls[n.Name] != "" {
+			continue
+		}
+		l.urls[n.Name] = n.URL
 		l.console.Info(fmt.Sprintf("network %s is at %s", n.Name, n.URL))
 		if n.Interface != "" {
 			l.console.Info(fmt.Sprintf("network %s uses interface %s", n.Name, n.Interface))
@@ -199,9 +204,10 @@ func (l *launcher) startUp(report server.Report) {
 			return p.network == n.Name
 		})
 	}
-	l.announced = len(report.Networks)
+}
 
-	missing := display.Missing(report)
+// mindMissing reminds the user of those who have not registered, and at last fails the run.
+func (l *launcher) mindMissing(missing []string) {
 	for _, name := range missing {
 		timeout := l.experiment.StartTimeout
 		since, launched := l.launchedAt[name]
