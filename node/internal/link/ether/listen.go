@@ -4,7 +4,6 @@ package ether
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -20,11 +19,9 @@ import (
 	"time"
 
 	"github.com/vsm/vsm/net/access"
-	"github.com/vsm/vsm/net/packet"
 	"github.com/vsm/vsm/net/udp"
 	"github.com/vsm/vsm/node/internal/link"
 	"github.com/vsm/vsm/node/internal/planner"
-	"github.com/vsm/vsm/rt"
 )
 
 // historyRoom bounds the slots that a member keeps in its own memory.
@@ -163,47 +160,6 @@ func (l *listener) seat(channel uint32, a *accepted) {
 	l.channels[channel] = a
 }
 
-func (l *listener) answer(count int) {
-	l.stamps.begin()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for i := range count {
-		if !l.answerOne(l.beats.Datagram(i), l.beats.Source(i), l.stamps.instant(l.beats.Arrival(i))) {
-			l.refused.Add(1)
-		}
-	}
-}
-
-func (l *listener) answerOne(datagram []byte, from netip.AddrPort, arrived int64) (genuine bool) {
-	a, known := l.channels[packet.SourceOf(datagram)]
-	if a == nil || a.peer != from.Addr() {
-		return known && a == nil
-	}
-	var p packet.Packet
-	switch datagram, err := a.guards[0].Open(datagram); {
-	case err != nil || !p.Unmarshal(datagram):
-		return false
-	case p.Type == typePulse && len(p.Body) == link.PulseSize:
-		a.in = link.Pulse(p.Body)
-		a.source.sendAlone(l.sender, from, packet.Packet{Type: typePulse, Body: a.out[:]})
-	case p.Type == typeAskTime && l.reference != nil:
-		var body [timeBodySize]byte
-		arrived, bound := l.reference(arrived)
-		left, _ := l.reference(rt.Now())
-		for i, word := range [...]int64{arrived, left, int64(bound)} {
-			binary.LittleEndian.PutUint64(body[8*i:], uint64(word))
-		}
-		a.source.sendAlone(l.sender, from, packet.Packet{Type: typeTime, Number: p.Number, Body: body[:]})
-	}
-	return true
-}
-
-func (l *listener) ServeTime(reference link.Reference) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.reference = reference
-}
-
 func (l *listener) Accept() (link.Channel, error) {
 	select {
 	case channel := <-l.greeted:
@@ -224,12 +180,6 @@ func (l *listener) Space() planner.Space { return planner.Space{End: historyRoom
 func (l *listener) Post([]byte) error { return nil }
 
 func (l *listener) Close() { l.stop() }
-
-func (a *accepted) Beat(out, in *link.Pulse) {
-	a.listener.mu.Lock()
-	defer a.listener.mu.Unlock()
-	a.out, *in = *out, a.in
-}
 
 func (a *accepted) Close() error {
 	l, channel := a.listener, a.channel

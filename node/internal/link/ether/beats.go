@@ -1,0 +1,60 @@
+//go:build linux
+
+package ether
+
+import (
+	"encoding/binary"
+	"net/netip"
+
+	"github.com/vsm/vsm/net/packet"
+	"github.com/vsm/vsm/node/internal/link"
+	"github.com/vsm/vsm/rt"
+)
+
+// answer takes the heartbeats, and the requests for the time, that have come to a listener.
+func (l *listener) answer(count int) {
+	l.stamps.begin()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := range count {
+		if !l.answerOne(l.beats.Datagram(i), l.beats.Source(i), l.stamps.instant(l.beats.Arrival(i))) {
+			l.refused.Add(1)
+		}
+	}
+}
+
+func (l *listener) answerOne(datagram []byte, from netip.AddrPort, arrived int64) (genuine bool) {
+	a, known := l.channels[packet.SourceOf(datagram)]
+	if a == nil || a.peer != from.Addr() {
+		return known && a == nil
+	}
+	var p packet.Packet
+	switch datagram, err := a.guards[0].Open(datagram); {
+	case err != nil || !p.Unmarshal(datagram):
+		return false
+	case p.Type == typePulse && len(p.Body) == link.PulseSize:
+		a.in = link.Pulse(p.Body)
+		a.source.sendAlone(l.sender, from, packet.Packet{Type: typePulse, Body: a.out[:]})
+	case p.Type == typeAskTime && l.reference != nil:
+		var body [timeBodySize]byte
+		arrived, bound := l.reference(arrived)
+		left, _ := l.reference(rt.Now())
+		for i, word := range [...]int64{arrived, left, int64(bound)} {
+			binary.LittleEndian.PutUint64(body[8*i:], uint64(word))
+		}
+		a.source.sendAlone(l.sender, from, packet.Packet{Type: typeTime, Number: p.Number, Body: body[:]})
+	}
+	return true
+}
+
+func (l *listener) ServeTime(reference link.Reference) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.reference = reference
+}
+
+func (a *accepted) Beat(out, in *link.Pulse) {
+	a.listener.mu.Lock()
+	defer a.listener.mu.Unlock()
+	a.out, *in = *out, a.in
+}
