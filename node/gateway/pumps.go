@@ -89,7 +89,8 @@ func (ps *pumps) runFirst(waiter *rt.Waiter, borrows bool) {
 	defer ps.loan.end()
 	for both := false; !ps.stopped.Load(); {
 		orders := ps.session.Orders()
-		if busy := own.pass(orders); both && other.pass(orders) || busy {
+		// The near side first: that is usually a ring, whose poll is no system call.
+		if busy := both && other.pass(orders); own.pass(orders) || busy {
 			waiter.Done()
 		} else if _, sleep := waiter.Idle(); sleep {
 			both = false
