@@ -11,13 +11,18 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// inFolder saves some files in a new folder, and returns a way to call vsm there.
-func inFolder(t testing.TB, files map[string]string) func(args ...string) *process {
+func folderWith(t testing.TB, files map[string]string) string {
 	dir := filepath.Join(t.TempDir(), "my rig 试验台 (é)")
 	must(t, os.Mkdir(dir, 0o755))
 	for name, text := range files {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
 	}
+	return dir
+}
+
+// inFolder saves some files, and returns a way to call vsm beside them.
+func inFolder(t testing.TB, files map[string]string) func(args ...string) *process {
+	dir := folderWith(t, files)
 	return func(args ...string) *process {
 		return startWith(t, func(cmd *exec.Cmd) { cmd.Dir = dir }, append([]string{"vsm"}, args...)...)
 	}
