@@ -35,15 +35,14 @@ func (c *Config) Run(ctx context.Context, m *node.Model, note func(string)) erro
 	for _, why := range table.Skipped {
 		note(fmt.Sprintf("%v: the column has no number at all, and is left out", why))
 	}
-	values := make([]float64, len(table.Columns))
 	var setters []func(float64)
 	for _, column := range table.Columns {
 		setters = append(setters, node.Out[float64](m, column.Name, node.Unit(column.Unit)).Set)
 	}
 	show := func(t time.Duration) {
-		table.At(t, c.Interpolation == Linear, values)
+		moment := table.Find(t, c.Interpolation == Linear)
 		for i, set := range setters {
-			set(values[i])
+			set(table.Value(moment, i))
 		}
 	}
 	show(0)

@@ -136,21 +136,30 @@ func number(r *reader, cell string) (float64, error) {
 	return r.Float(cell)
 }
 
-// Row returns a row's values.
-func (t *Table) Row(row int) []float64 { return t.values[row*len(t.Columns):][:len(t.Columns)] }
+// Moment is a row, or a point on the line from there to the next.
+type Moment struct {
+	Row   int
+	ratio float64
+}
 
-// At gives the values at a time: those of the last row by then or, if linear, those on the
-// line from there to the next. The first and the last row hold beyond the table.
-func (t *Table) At(at time.Duration, linear bool, into []float64) {
+// Find returns the last row by some time or, if linear, that time's point on the line
+// from there to the next. The first and the last row hold beyond the table.
+func (t *Table) Find(at time.Duration, linear bool) Moment {
 	next, _ := slices.BinarySearchFunc(t.Times, at, func(row, at time.Duration) int { return cmp.Or(cmp.Compare(row, at), -1) })
-	row := max(next-1, 0)
-	if copy(into, t.Row(row)); !linear || next == 0 || next == len(t.Times) || t.Times[row] == at {
-		return
+	m := Moment{Row: max(next-1, 0)}
+	if linear && next > 0 && next < len(t.Times) {
+		m.ratio = float64(at-t.Times[m.Row]) / float64(t.Times[next]-t.Times[m.Row])
 	}
-	ratio := float64(at-t.Times[row]) / float64(t.Times[next]-t.Times[row])
-	for i, end := range t.Row(next) {
-		if end != into[i] { // the conversion keeps the product from being fused, which would differ between CPUs
-			into[i] += float64((end - into[i]) * ratio)
-		}
+	return m
+}
+
+// Value returns a column's value.
+func (t *Table) Value(m Moment, column int) float64 {
+	at := m.Row*len(t.Columns) + column
+	value := t.values[at]
+	if m.ratio == 0 || t.values[at+len(t.Columns)] == value {
+		return value
 	}
+	// The conversion keeps the product from being fused, which would differ between CPUs.
+	return value + float64((t.values[at+len(t.Columns)]-value)*m.ratio)
 }

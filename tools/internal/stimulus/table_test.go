@@ -79,7 +79,7 @@ func TestValuesAreHeldOrInterpolatedAndJumpAtARepeatedTime(t *testing.T) {
 	for linear, want := range map[bool][]float64{false: {10, 10, 10, 10, 0, 0, 0, 0, -4, -4}, true: {10, 10, 10, 15, 0, -1, -2, -3, -4, -4}} {
 		got := make([]float64, len(want))
 		for i := range got {
-			table.At(time.Duration(i)*time.Second/2, linear, got[i:i+1])
+			got[i] = table.Value(table.Find(time.Duration(i)*time.Second/2, linear), 0)
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("linear %v: %v", linear, got)
