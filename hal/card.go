@@ -82,6 +82,7 @@ type Events interface {
 
 // Host is what the processes on one host share about a card, outside its
 // memory. Locks and bells are named by the offset of the data that they concern.
+// Two names may share a bell, but never an odd and an even one: odd ones are for long sleeps.
 type Host interface {
 	// Claim locks a range unless another open Card has any of it. The lock lasts
 	// until Unclaim, Close or the death of the process.

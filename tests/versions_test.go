@@ -37,10 +37,10 @@ func TestANewerPeerOrFileIsRefusedByName(t *testing.T) {
 	must(t, err)
 	defer func() { _ = card.Close() }()
 	beacon := make([]byte, 64)
-	beacon[4] = 2
+	beacon[4] = 99
 	binary.LittleEndian.PutUint32(beacon, crc32.Update(0x76736d62, crc32.MakeTable(crc32.Castagnoli), beacon[4:]))
 	must(t, card.Write(0, beacon))
-	refused(ring, "layout version 2")
+	refused(ring, "layout version 99")
 
 	dir, err := sim.Directory()
 	must(t, err)

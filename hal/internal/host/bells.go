@@ -22,9 +22,12 @@ const (
 type Bells [BellsSize]byte
 
 // BellAt spreads names over the table. Two that share a bell only wake each
-// other's sleepers needlessly.
+// other's sleepers needlessly. Odd names have the odd words to themselves.
 func BellAt(name int64) int64 {
 	const goldenRatio = 0x9E3779B97F4A7C15
+	if name&1 != 0 {
+		return int64(uint64(name)*goldenRatio>>(64-bellBits-3))*(bellStride>>3) + 4
+	}
 	return int64(uint64(name)*goldenRatio>>(64-bellBits)) * bellStride
 }
 

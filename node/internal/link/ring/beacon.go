@@ -82,10 +82,9 @@ func (m *medium) movingBeacon(ctx context.Context, patience time.Duration) (b be
 
 // watchEpoch returns a check, which does not allocate, for a new listener. One
 // that was killed closed none of its channels.
-func (m *medium) watchEpoch(epoch uint64) (replaced func() bool) {
+func (m *medium) watchEpoch(epoch uint64) (replaced func(record []byte) bool) {
 	const epochAt = 8
-	record := make([]byte, beaconSize)
-	return func() bool {
+	return func(record []byte) bool {
 		return m.card.Read(m.Offset, record) == nil && beaconSeed.Intact(record) && binary.LittleEndian.Uint64(record[epochAt:]) != epoch
 	}
 }

@@ -30,20 +30,32 @@ const (
 	chunkHeader = 12
 	chunkRoom   = timeAt - chunkAt - chunkHeader
 
-	// Within a conversation a mailbox waits on its bell. After that it polls on
-	// Go's timers: a long system call would set the runtime's monitor thread
-	// polling every 20 µs, on the CPUs of the steps.
+	// Where no write or bell is missed, an idle mailbox is parked on its bell, and
+	// costs nothing. Elsewhere it waits there only within a conversation, and then polls
+	// on Go's timers: each long system call sets the runtime's monitor thread polling
+	// every 20 µs, on the CPUs of the steps.
+	parked       = time.Minute
 	conversation = 3 * time.Millisecond
 	mailboxPoll  = 20 * time.Millisecond
 )
 
+// bellOf names a mailbox record's bell. It is odd, so no step ever rings it.
+func bellOf(record int64) int64 { return record + 1 }
+
+// rouse wakes whoever waits for either record of a mailbox.
+func rouse(card hal.Card, mailbox int64) {
+	card.Ring(bellOf(mailbox + chunkAt))
+	card.Ring(bellOf(mailbox + stateAt))
+}
+
 type channel struct {
 	card       hal.Card
+	lossy      bool
 	ours, peer int64
 	sealOurs   frame.Seed
 	sealPeer   frame.Seed
 	onClose    func()
-	orphaned   func() bool // reports that a dialer's listener has been replaced
+	orphaned   func(scratch []byte) bool // reports that a dialer's listener has been replaced
 	closed     atomic.Bool
 
 	writing     sync.Mutex // nothing may be written after Close gives the mailbox away
@@ -55,36 +67,40 @@ type channel struct {
 	reader struct {
 		state  [stateSize]byte
 		chunk  [chunkHeader + chunkRoom]byte
+		beacon [beaconSize]byte
 		unread []byte
 	}
 	writer struct {
 		state  [stateSize]byte
 		chunk  [chunkHeader + chunkRoom]byte
+		beacon [beaconSize]byte
 		number uint32
 	}
 }
 
-func newChannel(card hal.Card, seed frame.Seed, ours, peer int64, onClose func()) *channel {
+func newChannel(card hal.Card, lossy bool, seed frame.Seed, ours, peer int64, onClose func()) *channel {
 	return &channel{
-		card: card, ours: ours, peer: peer, onClose: onClose,
+		card: card, lossy: lossy, ours: ours, peer: peer, onClose: onClose,
 		sealOurs: seed.With(uint64(ours)), sealPeer: seed.With(uint64(peer)),
 	}
 }
 
 func (c *channel) Read(p []byte) (int, error) {
 	for began := time.Now(); len(c.reader.unread) == 0; {
-		ticket := c.card.Arm(c.peer + chunkAt)
+		ticket := c.card.Arm(bellOf(c.peer + chunkAt))
 		if c.closed.Load() {
 			return 0, net.ErrClosed
 		}
 		// In this order, a chunk written just before the peer closed is not missed.
 		_, peerClosed := c.peerState(c.reader.state[:])
 		took := c.takeChunk()
-		c.acknowledge(took)
+		if took || c.lossy {
+			c.acknowledge(took)
+		}
 		if took {
 			continue
 		}
-		if peerClosed || c.orphaned != nil && c.orphaned() {
+		if peerClosed || c.orphaned != nil && c.orphaned(c.reader.beacon[:]) {
 			return 0, io.EOF
 		}
 		c.wait(c.peer+chunkAt, ticket, began)
@@ -94,10 +110,13 @@ func (c *channel) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (c *channel) wait(bell int64, ticket uint32, began time.Time) {
-	if waited := time.Since(began); waited < conversation {
-		c.card.Sleep(bell, ticket, conversation)
-	} else {
+func (c *channel) wait(record int64, ticket uint32, began time.Time) {
+	switch waited := time.Since(began); {
+	case !c.lossy:
+		c.card.Sleep(bellOf(record), ticket, parked)
+	case waited < conversation:
+		c.card.Sleep(bellOf(record), ticket, conversation)
+	default:
 		time.Sleep(min(waited/2, mailboxPoll))
 	}
 }
@@ -128,8 +147,13 @@ func (c *channel) acknowledge(another bool) {
 		c.tick++
 		_ = c.card.Store(c.ours+tickAt, c.tick)
 		binary.LittleEndian.PutUint32(c.state[4:], c.taken)
-		publish(c.card, c.ours+stateAt, c.sealOurs, c.state[:])
+		c.post(stateAt, c.state[:])
 	}
+}
+
+func (c *channel) post(at int64, record []byte) {
+	publish(c.card, c.ours+at, c.sealOurs, record)
+	c.card.Ring(bellOf(c.ours + at))
 }
 
 func (c *channel) peerState(scratch []byte) (taken uint32, closed bool) {
@@ -158,19 +182,19 @@ func (c *channel) Write(p []byte) (written int, err error) {
 }
 
 func (c *channel) deliver(chunk []byte) error {
-	for began := time.Now(); ; {
-		ticket := c.card.Arm(c.peer + stateAt)
+	for began, posted := time.Now(), false; ; posted = true {
+		ticket := c.card.Arm(bellOf(c.peer + stateAt))
 		taken, peerClosed := c.peerState(c.writer.state[:])
 		if taken == c.writer.number {
 			return nil
 		}
 		c.writing.Lock()
 		closed := peerClosed || c.closed.Load()
-		if !closed {
-			publish(c.card, c.ours+chunkAt, c.sealOurs, chunk)
+		if !closed && (c.lossy || !posted) {
+			c.post(chunkAt, chunk)
 		}
 		c.writing.Unlock()
-		if closed {
+		if closed || c.orphaned != nil && c.orphaned(c.writer.beacon[:]) {
 			return net.ErrClosed
 		}
 		c.wait(c.peer+stateAt, ticket, began)
@@ -196,9 +220,8 @@ func (c *channel) Close() error {
 	for range lastWords {
 		publish(c.card, c.ours+stateAt, c.sealOurs, c.state[:])
 	}
-	for _, bell := range [...]int64{c.ours + chunkAt, c.peer + chunkAt, c.peer + stateAt} {
-		c.card.Ring(bell)
-	}
+	rouse(c.card, c.ours)
+	rouse(c.card, c.peer)
 	c.onClose()
 	return nil
 }

@@ -39,7 +39,7 @@ func (m *medium) Dial(ctx context.Context) (link.Channel, error) {
 		ticket := m.card.Arm(w.grant(entry))
 		if pair, granted := readEntry(m.card, w.grant(entry), seed); granted && int(pair) < w.pairs() {
 			m.window = w
-			c := newChannel(m.card, seed, w.pair(int(pair)), w.pair(int(pair))+mailboxSize, func() {})
+			c := newChannel(m.card, m.lossy, seed, w.pair(int(pair)), w.pair(int(pair))+mailboxSize, func() {})
 			c.orphaned = m.watchEpoch(b.Epoch)
 			if err := m.checkEcho(); err != nil {
 				_ = c.Close()

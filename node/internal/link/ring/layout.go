@@ -18,7 +18,7 @@ import (
 //	members    512 B each                 the member, or the gateway that stands for it
 //	slots      the rest                   the group's writer, or that gateway
 const (
-	layoutVersion = 1
+	layoutVersion = 2
 
 	entrySize      = 8
 	entriesPerCard = 16

@@ -69,6 +69,9 @@ func (m *medium) Listen() (link.Listener, error) {
 		l.freePairs = append(l.freePairs, pair)
 	}
 	l.updateBeacon(func(*beacon) {})
+	for pair := range maxPairs { // a listener that was killed has left its dialers parked
+		rouse(l.card, w.pair(pair)+mailboxSize)
+	}
 	l.running.Go(l.serve)
 	return l, nil
 }
@@ -156,7 +159,7 @@ func (l *listener) admit(node hal.NodeID, row []byte) {
 			}
 			l.granted[entry] = grant{nonce, uint32(pair)}
 			at := l.window.pair(pair)
-			l.accepted <- l.timekeeper.add(newChannel(l.card, seed, at+mailboxSize, at, func() { l.returnPair(pair) }))
+			l.accepted <- l.timekeeper.add(newChannel(l.card, l.lossy, seed, at+mailboxSize, at, func() { l.returnPair(pair) }))
 		}
 		writeEntry(l.card, l.window.grant(entry), seed, l.granted[entry].pair)
 	}
