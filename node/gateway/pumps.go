@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -11,8 +10,6 @@ import (
 	"github.com/vsm/vsm/node/internal/link"
 	"github.com/vsm/vsm/node/internal/realtime"
 	"github.com/vsm/vsm/node/internal/route"
-	"github.com/vsm/vsm/node/plan"
-	"github.com/vsm/vsm/rt"
 )
 
 // pumps is the data plane: a link to each network, and a thread for each direction.
@@ -65,7 +62,7 @@ func (ps *pumps) start() (refused []string, err error) {
 			refused, err = loop.Refused, cmp.Or(err, enterErr)
 			close(entered)
 			if side == 0 {
-				ps.runFirst(loop.Waiter, borrows(orders))
+				ps.runFirst(loop.Waiter, orders)
 			} else {
 				ps.runSecond(loop.Waiter)
 			}
@@ -74,48 +71,6 @@ func (ps *pumps) start() (refused []string, err error) {
 		<-entered
 	}
 	return refused, err
-}
-
-// borrows reports whether one thread had better poll for both directions: they have
-// one CPU, and no frame is so long that sending it waits for the interface.
-func borrows(orders *control.Orders) bool {
-	const longest = 8 << 10
-	return orders.Placement.Settings.CPU != nil &&
-		!slices.ContainsFunc(orders.Briefing.Plan.Groups, func(g plan.Group) bool { return g.Size > longest })
-}
-
-func (ps *pumps) runFirst(waiter *rt.Waiter, borrows bool) {
-	own, other := ps.into[0].Load(), ps.into[1].Load()
-	defer ps.loan.end()
-	for both := false; !ps.stopped.Load(); {
-		orders := ps.session.Orders()
-		// The near side first: that is usually a ring, whose poll is no system call.
-		if busy := both && other.pass(orders); own.pass(orders) || busy {
-			waiter.Done()
-		} else if _, sleep := waiter.Idle(); sleep {
-			both = false
-			ps.loan.end()
-			own.sleep()
-		} else if borrows {
-			both = ps.loan.ask()
-		}
-	}
-}
-
-func (ps *pumps) runSecond(waiter *rt.Waiter) {
-	own := ps.into[1].Load()
-	for sleep := false; !ps.stopped.Load(); {
-		if own.pass(ps.session.Orders()) {
-			sleep = false
-			waiter.Done()
-		} else if ps.loan.grant() {
-			sleep = true // the first thread has polled for long enough
-		} else if sleep {
-			own.sleep()
-		} else {
-			_, sleep = waiter.Idle()
-		}
-	}
 }
 
 func (ps *pumps) stop() (total link.Counters) {
