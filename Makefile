@@ -110,8 +110,11 @@ fuzz:
 install: export TO = $(DESTDIR)$(PREFIX)
 install: all
 	install -D -m 755 bin/vsm "$$TO/bin/vsm"
+	install -D -m 644 tools/vsm/completion/vsm.bash "$$TO/share/bash-completion/completions/vsm"
+	install -D -m 644 tools/vsm/completion/vsm.zsh "$$TO/share/zsh/site-functions/_vsm"
+	install -D -m 644 tools/vsm/completion/vsm.fish "$$TO/share/fish/vendor_completions.d/vsm.fish"
 	install -D -m 644 -t "$$TO/share/doc/vsm" README.md LICENSE
-	install -D -m 644 -t "$$TO/share/doc/vsm/docs" docs/*.md $(wildcard docs/*.png)
+	install -D -m 644 -t "$$TO/share/doc/vsm/docs" docs/*.md $(wildcard docs/*.png docs/*.svg)
 	install -D -m 644 tools/internal/monitor/page/vendor/LICENSE "$$TO/share/doc/vsm/LICENSE.uPlot"
 ifdef WITH_C
 	install -D -m 644 -t "$$TO/lib/rfm2gsim" build/rfm2gsim/*.h build/rfm2gsim/librfm2g.a build/rfm2gsim/librfm2g.so

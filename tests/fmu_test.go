@@ -215,7 +215,7 @@ func TestAnFMUsStatusCodesAndCrashes(t *testing.T) {
 			{"error", 3, 1, false, true, []string{title + ": " + step + " returned Error: " + said}},
 			{"fatal", 3, 1, false, false, []string{title + ": " + step + " returned Fatal"}},
 			{"error", -1, 2, false, true, []string{title + ": fmi" + version + "ExitInitializationMode returned Error"}},
-			{"segfault", 3, 1, false, false, []string{title + " crashed with SIGSEGV in " + step + ", in step 3", "(" + title + ": killed by SIGSEGV"}},
+			{"segfault", 3, 1, false, false, []string{title + " crashed with SIGSEGV in " + step + ", in step 3", "+  ", "(" + title + ": killed by SIGSEGV"}},
 			{"overflow", 3, 1, false, false, []string{title + " crashed with SIGSEGV"}},
 			{"abort", -1, 1, false, false, []string{title + " crashed with SIGABRT", "(" + title + ": killed by SIGABRT"}},
 			{"exit", 3, 1, false, false, []string{title + " ended the process in " + step}},

@@ -49,19 +49,23 @@ func followPage(t *testing.T, page, dir, path string, under ...string) {
 			t.Errorf("nothing runs this:\n%s", f.text)
 		}
 	}
-	source, err := filepath.Abs("..")
-	must(t, err)
 	startWith(t, func(cmd *exec.Cmd) {
 		cmd.Dir = dir
-		cmd.Env = append(cmd.Environ(), "PATH="+path, "GOFLAGS=", "VSM_SOURCE="+source, "PKG_CONFIG_PATH="+installed(t, "unpacked/lib/pkgconfig"))
+		cmd.Env = append(cmd.Environ(), "PATH="+path, "GOFLAGS=")
 	}, append(under, "bash", "-ec", script)...).expect(0, shown...)
+}
+
+// tutorialIn returns the tutorial with a folder as the user's home. installScript has run its make install.
+func tutorialIn(t *testing.T, home string) string {
+	return strings.NewReplacer(`make install PREFIX="$HOME/.local"`, "", "$HOME/.local", installed(t, "unpacked"), "$HOME", home).
+		Replace(readPage(t, "../docs/tutorial.md"))
 }
 
 func TestTheTutorial(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	oneHost, twoHosts, _ := strings.Cut(readPage(t, "../docs/tutorial.md"), "## Two hosts")
-	followPage(t, oneHost, dir, os.Getenv("PATH"))
+	oneHost, twoHosts, _ := strings.Cut(tutorialIn(t, dir), "## Two hosts")
+	followPage(t, oneHost, "..", strings.TrimPrefix(os.Getenv("PATH"), binDir+":"))
 	t.Run("two hosts", func(t *testing.T) {
 		l := newLab(t, 2, "sshd", "scp")
 		l.serveSSH(1, []string{"unshare", "--mount", "sh", "-c", `mount -t tmpfs none "$0" && exec "$@"`, dir})
@@ -86,7 +90,8 @@ func TestTheReadmesSamplesMakeARig(t *testing.T) {
 			p.expect(0, "finished at horizon")
 		}
 	}
-	page := "\n\n```sh\ngo mod init example.com/readme && go work init . \"$VSM_SOURCE\"\n```"
+	dir := t.TempDir()
+	page := "\n\n```sh\n" + fencesOf(tutorialIn(t, dir))[0].text + "go mod init example.com/readme && go work init . \"$VSM_SOURCE\"\n```"
 	for name, text := range map[string]string{
 		"rig.toml":       samples["toml"] + "[model.plant.inputs]\nthrottle = 'controller.throttle'\n",
 		"c/controller.c": "#include <vsm.h>\nint main(void) {\n" + samples["c"] + "}\n",
@@ -95,7 +100,6 @@ func TestTheReadmesSamplesMakeARig(t *testing.T) {
 	} {
 		page += fmt.Sprintf("\nas `%s`:\n\n```text\n%s```", name, text)
 	}
-	dir := t.TempDir()
 	must(t, os.Mkdir(dir+"/c", 0o755))
 	followPage(t, page+"\n\n```console\n"+`$ cp "$(command -v plant)" . && go build -o controller main.go
 $ vsm run rig.toml --pace 0 --record go.mcap
@@ -103,7 +107,7 @@ $ cc c/controller.c $(pkg-config --cflags --libs vsm) -o controller
 $ vsm run rig.toml --pace 0 --record c.mcap
 $ vsm diff go.mcap c.mcap
 they agree
-`+"```", dir, os.Getenv("PATH"))
+`+"```", "..", os.Getenv("PATH"))
 }
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {

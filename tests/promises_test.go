@@ -71,6 +71,9 @@ func partsOf(object types.Object) (parts []string) {
 	spell := func(t types.Type) string {
 		return " " + parameterName.ReplaceAllString(types.TypeString(t, (*types.Package).Name), "$1")
 	}
+	if constant, is := object.(*types.Const); is && !strings.HasPrefix(spell(object.Type()), " untyped") {
+		return []string{spell(object.Type()), " = " + constant.Val().ExactString()}
+	}
 	if _, isType := object.(*types.TypeName); !isType {
 		return []string{spell(object.Type())}
 	}
@@ -110,6 +113,10 @@ func cAPI(t *testing.T) (lines []string) {
 	for _, declaration := range regexp.MustCompile(`[^ ;][^;]*;`).FindAllString(header, -1) {
 		lines = append(lines, "c "+declaration)
 	}
+	header = start(t, "sh", "-c", `grep -v '^#include' ../c/vsm.h | cc -E -P -D__cplusplus -x c -`).expect(0)
+	for _, declaration := range regexp.MustCompile(`template ?<> ?struct[^}]*\}|template [^{;]*\)`).FindAllString(strings.Join(strings.Fields(header), " "), -1) {
+		lines = append(lines, "c++ "+declaration)
+	}
 	return lines
 }
 
@@ -121,10 +128,8 @@ func commandLine(t *testing.T, command string) []string {
 			lines = append(lines, command+" "+flag[1])
 		}
 	}
-	_, subcommands, isGroup := strings.Cut(help, "Available Commands:\n")
-	if !isGroup && !strings.Contains(help, "Examples:") {
-		t.Errorf("the help of %s has no example", command)
-	}
+	checkExamples(t, command, help)
+	_, subcommands, _ := strings.Cut(help, "Available Commands:\n")
 	subcommands, _, _ = strings.Cut(subcommands, "\n\n")
 	for line := range strings.Lines(subcommands) {
 		if name := strings.Fields(line)[0]; name != "help" && name != "completion" {
@@ -132,11 +137,4 @@ func commandLine(t *testing.T, command string) []string {
 		}
 	}
 	return lines
-}
-
-func TestTheShellCompletesCommandsAndFlags(t *testing.T) {
-	t.Parallel()
-	start(t, "sh", "-c", "vsm completion bash | bash -n").expect(0)
-	start(t, "vsm", "__complete", "pa").expect(0, "pause")
-	start(t, "vsm", "__complete", "run", "--pat").expect(0, "--patient")
 }

@@ -49,7 +49,9 @@ func TestANewerPeerOrFileIsRefusedByName(t *testing.T) {
 	_, err = file.WriteString("vsm\x02")
 	must(t, err)
 	must(t, file.Close())
-	refused(ring, "not made by this version of vsm")
+	refused(ring, "a ring of version 2, and this build uses version 1")
+
+	start(t, "vsm", "serve", "--expect", "a", "--url", "udp://127.0.0.1:0?key_file="+writeFile(t, "rig.key", "vsm-key-2 00\n")).expect(2, "a key of version 2")
 
 	start(t, "vsm", "check", writeFile(t, "rig.toml", "version = 2\n")).expect(2, "reads version 1 of the experiment file, not 2")
 }

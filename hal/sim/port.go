@@ -63,6 +63,9 @@ func (p *port) mapFront(kind uint32, length, fileSize int64) (err error) {
 	case faithfulMagic:
 		return fmt.Errorf("it is a faithful ring: add ring=faithful, choose another name, or remove %s", p.file.Name())
 	}
+	if name, version := found&0xffffff, found>>24; name == kind&0xffffff {
+		return fmt.Errorf("%s is a ring of version %d, and this build uses version %d: choose another name, or remove it", p.file.Name(), version, kind>>24)
+	}
 	return fmt.Errorf("%s was not made by this version of vsm: remove it", p.file.Name())
 }
 

@@ -76,6 +76,10 @@ func parse(text string) (Key, error) {
 			return Key{func() []byte { return secret }}, nil
 		}
 	}
+	var version uint8
+	if _, err := fmt.Sscanf(text, "vsm-key-%d ", &version); err == nil && version > 1 {
+		return Key{}, fmt.Errorf("this is a key of version %d, and this build reads version 1", version)
+	}
 	return Key{}, fmt.Errorf("this is not a key as vsm keygen makes it: one line of plain text, %q and %d hexadecimal digits", format, 2*secretSize)
 }
 

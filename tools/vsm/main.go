@@ -54,6 +54,7 @@ func rootCommand() *cobra.Command {
 		Use:           "vsm",
 		Short:         "Virtual shared memory for hardware-in-the-loop rigs",
 		Long:          "vsm lets models in separate processes share named signals and advance through time together.\n\nIt exits with 0 on success, 1 when a run fails, and 2 for a wrong call, file or wiring.",
+		Example:       "  vsm check rig.toml\n  vsm run rig.toml --record run.mcap\n  vsm export run.mcap > run.csv",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

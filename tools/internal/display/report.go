@@ -68,8 +68,12 @@ func Summary(w io.Writer, r server.Report) {
 		if m.WakeUp != nil {
 			wake = []string{Latency(m.WakeUp.P50), Latency(m.WakeUp.P99), Latency(m.WakeUp.Max)}
 		}
+		steps := fmt.Sprint(m.Steps)
+		if m.Registered && m.Digest == "" { // it had no last word, so this is from its last heartbeat
+			steps += "+"
+		}
 		rows = append(rows, slices.Concat(
-			[]string{m.Name, cmp.Or(m.Network, "-"), cmp.Or(m.Step, "-"), fmt.Sprint(m.Steps), fmt.Sprint(m.Overruns)},
+			[]string{m.Name, cmp.Or(m.Network, "-"), cmp.Or(m.Step, "-"), steps, fmt.Sprint(m.Overruns)},
 			wake, []string{cmp.Or(m.Digest, "-")}))
 	}
 	Table(w, rows)

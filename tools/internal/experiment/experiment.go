@@ -40,7 +40,7 @@ type Experiment struct {
 
 	StopGrace time.Duration
 	// StartTimeout is how long every model has to register. With 0, programs
-	// have 10 s, and models started by hand have as long as they like.
+	// have 10 s, and tables and models started by hand have as long as they like.
 	StartTimeout time.Duration
 
 	OnServe func(url string) // if set, it is called once the server listens

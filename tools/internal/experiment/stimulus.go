@@ -20,3 +20,10 @@ func (s schema) withTable(file *stimulus.File, interpolation *string) schema {
 	s["interpolation"] = func(v value) { *interpolation = v.oneOf("hold", stimulus.Linear) }
 	return s
 }
+
+// IsLocalTable reports whether a model plays a table on this host.
+func (e *Experiment) IsLocalTable(model string) bool {
+	_, table := e.Programs[model].Builtin.(*stimulus.Config)
+	_, remote := e.Remotes[model]
+	return table && !remote
+}

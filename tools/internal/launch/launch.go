@@ -211,10 +211,12 @@ func (l *launcher) mindMissing(missing []string) {
 	for _, name := range missing {
 		timeout := l.experiment.StartTimeout
 		since, launched := l.launchedAt[name]
-		if launched {
+		if !launched {
+			if since = l.began; len(l.pending) > 0 {
+				continue
+			}
+		} else if !l.experiment.IsLocalTable(name) { // which takes as long as it is large
 			timeout = cmp.Or(timeout, defaultStartTimeout)
-		} else if since = l.began; len(l.pending) > 0 {
-			continue
 		}
 		if timeout > 0 && !l.experiment.Server.Patient && !l.optional(name) && time.Since(since) > timeout {
 			l.server.Fail(server.Failure{Member: name, Message: fmt.Sprintf("%s did not register within %s (start_timeout)", l.title(name), timeout)})

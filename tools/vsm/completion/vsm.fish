@@ -1,0 +1,1 @@
+vsm completion fish | source

@@ -1,0 +1,2 @@
+#compdef vsm
+source <(vsm completion zsh) && _vsm "$@"
