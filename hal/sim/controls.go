@@ -17,8 +17,8 @@ func ControlsOf(card hal.Card) (controls Controls, faithful bool) {
 }
 
 func (c Controls) change(apply func(*plant)) {
-	c.card.lock()
-	defer c.card.unlock()
+	defer runtime.KeepAlive(c.card)
+	defer c.card.plant.unlock(c.card.plant.lock())
 	apply(c.card.plant)
 }
 
@@ -50,14 +50,18 @@ func (c Controls) Power(place hal.NodeID, on bool) {
 
 // DropNext has a card's next packets reach no other.
 func (c Controls) DropNext(place hal.NodeID, packets int) {
-	c.change(func(p *plant) { p.stations[place].dropNext = packets })
+	defer runtime.KeepAlive(c.card)
+	s := &c.card.plant.stations[place]
+	defer s.unlock(s.lock())
+	s.dropNext = packets
 }
 
 // Rogue repeats one of a card's earlier packets now.
 func (c Controls) Rogue(place hal.NodeID) {
-	now := c.card.lockWithRoom(place)
-	defer c.card.unlock()
-	c.card.rogue(place, now)
+	var t turn
+	c.card.beginTurn(&t, place)
+	defer t.end()
+	t.rogue()
 }
 
 // Counts is what all the users of one card have done since its ring was created.

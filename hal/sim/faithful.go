@@ -20,18 +20,13 @@ type faithfulCard struct {
 	plant *plant
 	place hal.NodeID
 	own   *station
-
-	threads mutex // is taken before the plant's, and guards what follows
-	ticket  uint32
-	stops   []stop
-	scratch [packetSize]byte
 }
 
 func (c *faithfulCard) plugIn(config Config) (err error) {
 	if err := c.mapFront(faithfulMagic, copiesAt, copyAt(hal.Nodes)); err != nil {
 		return err
 	}
-	c.plant, c.stops = (*plant)(unsafe.Pointer(&c.front[plantAt])), make([]stop, 0, hal.Nodes)
+	c.plant = (*plant)(unsafe.Pointer(&c.front[plantAt]))
 	if err := c.join(*config.Faithful); err != nil {
 		return err
 	}
@@ -42,8 +37,7 @@ func (c *faithfulCard) plugIn(config Config) (err error) {
 	if err := c.mapMemory(copyAt(c.place)); err != nil {
 		return err
 	}
-	c.lock()
-	defer c.unlock()
+	defer c.plant.unlock(c.plant.lock())
 	if err := c.cable(c.place); err != nil {
 		return err
 	}
@@ -70,8 +64,14 @@ func (c *faithfulCard) join(settings Faithful) error {
 
 func (c *faithfulCard) setUp(settings Faithful) error {
 	p := c.plant
-	p.mutex.word.Store(0)
-	p.settings, p.faults, p.sockets, p.wireFree = settings, settings.Faults, [hal.Nodes]socket{}, 0
+	for _, place := range p.cabled() {
+		p.stations[place].word.Store(0)
+		c.receive(place, forever) // what an earlier use of the ring left on its way
+	}
+	p.word.Store(0)
+	p.cards.Store(0)
+	p.wireFree.Store(0)
+	p.settings, p.faults, p.sockets = settings, settings.Faults, [hal.Nodes]socket{}
 	if b := settings.Break; b.After > 0 {
 		socket := &p.sockets[b.Place]
 		if socket.cutFrom, socket.cutUntil = rt.Now()+int64(b.After), forever; b.For > 0 {
@@ -88,7 +88,8 @@ func (c *faithfulCard) setUp(settings Faithful) error {
 
 // cable puts a card into the ring and powers it, unless it is there.
 func (c *faithfulCard) cable(place hal.NodeID) error {
-	socket, s := &c.plant.sockets[place], &c.plant.stations[place]
+	p := c.plant
+	socket, s := &p.sockets[place], &p.stations[place]
 	if socket.cabled {
 		return nil
 	}
@@ -98,12 +99,29 @@ func (c *faithfulCard) cable(place hal.NodeID) error {
 	if err := c.file.Reserve(copyAt(place), memorySize); err != nil {
 		return err
 	}
-	c.receive(place, forever) // what an earlier use of the ring left on its way
-	socket.cabled, socket.id = true, place
-	s.dice, s.sentAt, s.echoAt, s.badData, s.dropNext = dice(mix(c.plant.settings.Seed)+uint64(place)), 0, 0, false, 0
-	if c.plant.faults.Stale {
+	defer s.unlock(s.lock())
+	s.dice, s.sentAt, s.dropNext = dice(mix(p.settings.Seed)+uint64(place)), 0, 0
+	s.echoAt.Store(0)
+	s.badData.Store(false)
+	s.eventsOnWire.Store(0)
+	if p.faults.Stale {
 		s.junk.CompareAndSwap(0, mix(uint64(s.dice))|1)
 	}
+	for _, other := range p.cabled() {
+		p.stations[other].taken[place].Store(s.tail.Load())
+	}
+	p.places[p.cards.Load()], socket.id = place, place
+	p.cards.Add(1) // from here on, senders keep their packets for it
+	for _, other := range p.cabled() {
+		s.taken[other].Store(p.stations[other].tail.Load())
+		if other < place {
+			socket.rank++
+		} else if other > place {
+			p.sockets[other].rank++
+		}
+	}
+	host.Fence()
+	socket.cabled = true
 	return nil
 }
 
@@ -112,11 +130,7 @@ func (c *faithfulCard) fetch(offset int64, into []byte) error {
 	if err := c.check(offset, int64(len(into))); err != nil {
 		return err
 	}
-	if due := c.own.nextDue.Load(); due != 0 && due <= rt.Now() {
-		c.lock()
-		c.receive(c.place, rt.Now())
-		c.unlock()
-	}
+	c.catchUp(c.place)
 	copy(into, c.memory[offset:])
 	host.Fence()
 	c.own.scramble(offset, into)
@@ -153,22 +167,26 @@ func (c *faithfulCard) Send(to hal.NodeID, kind hal.EventType, data uint32) erro
 	if err := c.checkSend(to, kind); err != nil {
 		return err
 	}
-	now := c.lockWithRoom(c.place)
-	defer c.unlock()
-	c.transmit(c.place, &packet{kind: kind, to: to, event: hal.Event{Sender: c.node, Data: data}}, now)
+	c.sendAlone(&packet{kind: kind, to: to, event: hal.Event{Sender: c.node, Data: data}})
 	return nil
+}
+
+func (c *faithfulCard) sendAlone(p *packet) {
+	var t turn
+	c.beginTurn(&t, c.place)
+	defer t.end()
+	t.transmit(p)
 }
 
 func (c *faithfulCard) Wait(kind hal.EventType, timeout time.Duration) (hal.Event, error) {
 	return c.await(kind, queueOf(c.place, kind), timeout, func() (event hal.Event, ok bool, nap time.Duration) {
-		c.lock()
-		defer c.unlock()
+		defer c.own.unlock(c.own.lock())
 		now, q := rt.Now(), &c.own.queues[kind-hal.Event1]
 		switch c.receive(c.place, now); {
 		case q.head < q.tail:
 			q.head++
 			return q.events[(q.head-1)%queueDepth], true, 0
-		case c.own.eventsOnWire > 0:
+		case c.own.eventsOnWire.Load() > 0:
 			return event, false, time.Duration(c.own.nextDue.Load() - now)
 		}
 		return event, false, timeout
@@ -176,8 +194,6 @@ func (c *faithfulCard) Wait(kind hal.EventType, timeout time.Duration) (hal.Even
 }
 
 func (c *faithfulCard) Status() (hal.Status, error) {
-	c.lock()
-	defer c.unlock()
 	settings, faults := &c.plant.settings, c.plant.faults
 	topology := "ring"
 	if settings.Hub {
@@ -185,7 +201,7 @@ func (c *faithfulCard) Status() (hal.Status, error) {
 	}
 	return hal.Status{
 		Kind: "simulated, on the faithful ring", Serial: 1 + uint64(c.place),
-		Light: c.plant.hasLight(c.place, rt.Now()), Transmitting: true, BadData: c.own.badData,
+		Light: c.plant.hasLight(c.place, rt.Now()), Transmitting: true, BadData: c.own.badData.Load(),
 		Details: []hal.Detail{
 			{Name: "place", Value: fmt.Sprint(c.place)}, {Name: "topology", Value: topology},
 			{Name: "faults", Value: fmt.Sprintf("drop=%g rogue=%g tear=%g lose_events=%g stale=%t seed=%d",
@@ -195,22 +211,15 @@ func (c *faithfulCard) Status() (hal.Status, error) {
 }
 
 func (c *faithfulCard) OwnData() (bool, error) {
-	c.lock()
-	defer c.unlock()
-	returned := c.own.echoAt != 0 && c.own.echoAt <= rt.Now()
-	if returned {
-		c.own.echoAt = 0
-	}
-	return returned, c.check(0, 0)
+	at := c.own.echoAt.Load()
+	return at != 0 && at <= rt.Now() && c.own.echoAt.CompareAndSwap(at, 0), c.check(0, 0)
 }
 
 func (c *faithfulCard) CheckRing() error {
 	const probes, pause = 51, 10 * time.Millisecond // as the vendor's driver
 	_, _ = c.OwnData()
 	for range probes {
-		now := c.lockWithRoom(c.place)
-		c.transmit(c.place, &packet{}, now)
-		c.unlock()
+		c.sendAlone(&packet{})
 		time.Sleep(pause)
 		if returned, err := c.OwnData(); returned || err != nil {
 			return err

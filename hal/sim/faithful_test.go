@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -217,7 +218,7 @@ func TestTheSeedDecidesTheFaults(t *testing.T) {
 
 func TestIdleCardsOfTheLargestRingKeepUp(t *testing.T) {
 	r := faithful(t, 1, "nodes=256")
-	for i := range uint32(1500) { // more than an inbox
+	for i := range uint32(1500) { // more than an outbox
 		is(t, r.cards[0].Store(4*int64(i), i+1), nil)
 	}
 	last := r.add("&node=255")
@@ -238,4 +239,28 @@ func TestARingIsOfOneKind(t *testing.T) {
 			t.Errorf("%q: %v", query, err)
 		}
 	}
+}
+
+// Each card passes a count on, after a block that all others must have by then.
+func TestNoCardSeesAnEffectBeforeItsCause(t *testing.T) {
+	t.Parallel()
+	const cards, turns, blockAt = 6, 600, 4096
+	r := faithful(t, cards, "")
+	var all sync.WaitGroup
+	for i, card := range r.cards {
+		all.Go(func() {
+			block, began := make([]byte, 1000), time.Now()
+			for turn := i; turn < turns && time.Since(began) < time.Minute; turn += cards {
+				for turn > 0 && load(card, 4*int64(turn-1)) == 0 && time.Since(began) < time.Minute {
+					time.Sleep(time.Microsecond)
+				}
+				if _ = card.Read(blockAt, block); bytes.Count(block, []byte{byte(turn)}) != len(block) {
+					t.Errorf("in turn %d the block is %v", turn, block)
+				}
+				_ = card.Write(blockAt, bytes.Repeat([]byte{byte(turn + 1)}, len(block)))
+				_ = card.Store(4*int64(turn), 1)
+			}
+		})
+	}
+	all.Wait()
 }
