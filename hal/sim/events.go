@@ -14,6 +14,9 @@ const queueCycle = 2 * queueDepth
 // queueBell names a queue's bell by an offset that no memory has.
 func queueBell(queue int64) int64 { return -queue }
 
+// count reads a queue's head or tail. One past the cycle, in a damaged file, would never meet the other.
+func (c *card) count(at int64) uint32 { return c.word(at).Load() % queueCycle }
+
 func (c *card) Send(to hal.NodeID, kind hal.EventType, data uint32) error {
 	if err := c.checkSend(to, kind); err != nil {
 		return err
@@ -34,7 +37,7 @@ func (c *card) enqueue(queue int64, data uint32) error {
 	if err := c.file.LockSoon(host.Exclusive, queue); err != nil {
 		return err
 	}
-	head, tail := c.word(queue+queueHead).Load(), c.word(queue+queueTail).Load()
+	head, tail := c.count(queue+queueHead), c.count(queue+queueTail)
 	if (tail+queueCycle-head)%queueCycle < queueDepth {
 		item := queue + queueItems + 8*int64(tail%queueDepth)
 		c.word(item).Store(uint32(c.node))
@@ -55,8 +58,8 @@ func (c *card) Wait(kind hal.EventType, timeout time.Duration) (hal.Event, error
 }
 
 func (c *card) dequeue(queue int64) (event hal.Event, ok bool) {
-	head := c.word(queue + queueHead).Load()
-	if ok = head != c.word(queue+queueTail).Load(); ok {
+	head := c.count(queue + queueHead)
+	if ok = head != c.count(queue+queueTail); ok {
 		item := queue + queueItems + 8*int64(head%queueDepth)
 		event = hal.Event{Sender: hal.NodeID(c.word(item).Load()), Data: c.word(item + 4).Load()}
 		c.word(queue + queueHead).Store((head + 1) % queueCycle)

@@ -65,7 +65,7 @@ static bool pop(struct card *card, RFM2GEVENTINFO *info)
 		return SWAP(card->board->lines[info->Event].raised, 0);
 	}
 	struct queue *queue = queue_of(card, card->node, info->Event);
-	for (uint32_t head; (head = LOAD(queue->head)) != LOAD(queue->tail);) {
+	for (uint32_t head; (head = LOAD(queue->head)) % QUEUE_CYCLE != LOAD(queue->tail) % QUEUE_CYCLE;) {
 		info->NodeId = queue->items[head % QUEUE_DEPTH].sender;
 		info->ExtendedInfo = queue->items[head % QUEUE_DEPTH].data;
 		if (REPLACE(queue->head, head, (head + 1) % QUEUE_CYCLE)) /* another handle may be clearing it */
@@ -92,7 +92,7 @@ static uint32_t held(struct card *card, int type)
 	if (!LOAD(line->enabled) || !queued(type))
 		return LOAD(line->enabled) && LOAD(line->raised);
 	struct queue *queue = queue_of(card, card->node, type);
-	return LOAD(queue->head) != LOAD(queue->tail);
+	return LOAD(queue->head) % QUEUE_CYCLE != LOAD(queue->tail) % QUEUE_CYCLE;
 }
 
 static void flush(struct card *card, int type)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/vsm/vsm/node/internal/planner"
 	"github.com/vsm/vsm/node/plan"
 )
 
@@ -39,5 +40,8 @@ func (b *Briefing) UnmarshalJSON(encoded []byte) error {
 	if err := json.Unmarshal(encoded, &deflated); err != nil {
 		return err
 	}
-	return json.NewDecoder(io.LimitReader(flate.NewReader(bytes.NewReader(deflated)), maxMessage)).Decode(&b.Plan)
+	if err := json.NewDecoder(io.LimitReader(flate.NewReader(bytes.NewReader(deflated)), maxMessage)).Decode(&b.Plan); err != nil {
+		return err
+	}
+	return planner.Verify(b.Plan)
 }

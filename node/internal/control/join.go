@@ -10,6 +10,7 @@ import (
 
 	"github.com/vsm/vsm/node/internal/incident"
 	"github.com/vsm/vsm/node/internal/link"
+	"github.com/vsm/vsm/node/internal/planner"
 )
 
 const (
@@ -66,7 +67,7 @@ func Join(ctx context.Context, medium link.Medium, options Options) (*Session, e
 			return nil, err
 		case invited && errors.Is(err, link.ErrAbsent):
 			return nil, fmt.Errorf("the run at %s ended before this node could join", options.URL)
-		case incompatible || errors.Is(err, link.ErrDenied):
+		case incompatible || errors.Is(err, link.ErrDenied) || errors.Is(err, planner.ErrUnsound):
 			return nil, fmt.Errorf("cannot join %s: %w", options.URL, err)
 		case time.Since(began) > timeout:
 			return nil, fmt.Errorf("found no server at %s in %s: %w", options.URL, timeout, err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vsm/vsm/node/internal/clocksync"
 	"github.com/vsm/vsm/node/internal/link"
+	"github.com/vsm/vsm/node/internal/planner"
 	"github.com/vsm/vsm/node/internal/realtime"
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/rt"
@@ -195,6 +196,9 @@ func (s *Session) read(ctx context.Context, channel link.Channel) {
 		}
 		s.disconnect()
 		for err != nil {
+			if errors.Is(err, planner.ErrUnsound) { // it would only come again
+				s.fail(err)
+			}
 			if ctx.Err() != nil || s.Err() != nil || s.Orders().State.Ended() {
 				return
 			}

@@ -25,6 +25,14 @@ func (v *Vitals) put(into []byte) {
 }
 
 func parseVitals(from []byte) Vitals {
-	figure := func(i int) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(from[4*i:])) }
-	return Vitals{figure(0), time.Duration(figure(1)), time.Duration(figure(2)), time.Duration(figure(3)), binary.LittleEndian.Uint32(from[16:])}
+	span := func(at int) time.Duration { return time.Duration(parseFigure(from[at:])) }
+	return Vitals{parseFigure(from), span(4), span(8), span(12), binary.LittleEndian.Uint32(from[16:])}
+}
+
+// parseFigure gives 0 for a float32 that is not finite, which no report could hold.
+func parseFigure(from []byte) float32 {
+	if figure := math.Float32frombits(binary.LittleEndian.Uint32(from)); math.Abs(float64(figure)) <= math.MaxFloat32 {
+		return figure
+	}
+	return 0
 }

@@ -2,6 +2,7 @@ package control
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"testing"
 
@@ -34,6 +35,21 @@ func FuzzMessages(f *testing.F) {
 			if err != nil || first.String() != second.String() {
 				t.Errorf("%q became %q: %v", first.String(), second.String(), err)
 			}
+		}
+	})
+}
+
+// The pulse is sealed, or it would not be looked at. What it says must fit a report, which is JSON.
+func FuzzAPulse(f *testing.F) {
+	f.Add([]byte{4: 1, 8: 5})
+	f.Add([]byte{4: 1, 58: 0xc0, 59: 0x7f, 110: 0x80, 111: 0x7f}) // a NaN and an infinity
+	f.Fuzz(func(t *testing.T, pulse []byte) {
+		l := NewLease(1, true)
+		copy(l.in[:], pulse)
+		l.theirs.Seal(l.in[:])
+		l.Beat(nil, Progress{})
+		if _, err := json.Marshal([]any{l.Peer, l.PeerWire}); err != nil {
+			t.Error(err)
 		}
 	})
 }

@@ -38,6 +38,5 @@ func (w *WireState) put(into []byte) {
 
 func parseWireState(from []byte) WireState {
 	word := func(at int) int64 { return int64(binary.LittleEndian.Uint64(from[at:])) }
-	figure := func(at int) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(from[at:])) }
-	return WireState{word(0), word(8), ClockState{time.Duration(word(16)), time.Duration(figure(24)), figure(28)}}
+	return WireState{word(0), word(8), ClockState{time.Duration(word(16)), time.Duration(parseFigure(from[24:])), parseFigure(from[28:])}}
 }

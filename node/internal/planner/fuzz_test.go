@@ -35,6 +35,8 @@ func FuzzPlan(f *testing.F) {
 		p, _, err := build(pace, room, models...)
 		if err != nil {
 			return
+		} else if err := Verify(p); err != nil {
+			t.Error(err)
 		}
 		end := int64(4096)
 		for g, group := range p.Groups {
@@ -47,6 +49,20 @@ func FuzzPlan(f *testing.F) {
 		sent, _ := json.Marshal(p)
 		if err := json.Unmarshal(sent, &copied); err != nil || end > 4096+room || !reflect.DeepEqual(route.New(p, 0, 0).Audiences, route.New(&copied, 0, 0).Audiences) {
 			t.Errorf("%s ends at %d: %v", sent, end, err)
+		}
+	})
+}
+
+func FuzzAForce(f *testing.F) {
+	f.Add("m.x[1]", "0x7f", true)
+	f.Add("m.y", "1e3, -inf", false)
+	f.Add("m.on", "true", false)
+	p, _, _ := build(1, 1<<20, model("m", []plan.Signal{signal("x", plan.Int8, 3), signal("y", plan.Float32, 2), signal("on", plan.Bool, 1), signal("n", plan.Uint64, 1)}))
+	f.Fuzz(func(t *testing.T, name, value string, offset bool) {
+		asked := Force{Signal: name, Value: value, Kind: map[bool]plan.ForceKind{false: plan.ForceHold, true: plan.ForceOffset}[offset]}
+		_, force, err := asked.Resolve(p)
+		if err == nil && (force.First+force.Count > p.Models[0].Outputs[force.Output].Count || len(force.Bits) != 1 && len(force.Bits) != force.Count) {
+			t.Errorf("%+v becomes %+v", asked, force)
 		}
 	})
 }

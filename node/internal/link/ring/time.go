@@ -83,7 +83,7 @@ func (c *channel) AskTime() (quickest link.Exchange) {
 }
 
 func (c *channel) exchange(until int64) (link.Exchange, bool) {
-	c.time.number++
+	c.time.number = max(c.time.number+1, 1) // 0 is no request
 	sent := rt.Now()
 	c.writeTime(0, 0, 0)
 	return c.awaitAnswer(sent, until, false)

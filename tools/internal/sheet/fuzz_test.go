@@ -1,0 +1,56 @@
+package sheet
+
+import (
+	"archive/zip"
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// fuzzReader returns a check that a file is read, or refused by its name.
+func fuzzReader(f *testing.F) func(t *testing.T, content []byte, options Options) {
+	path := filepath.Join(f.TempDir(), "table")
+	return func(t *testing.T, content []byte, options Options) {
+		must(t, os.WriteFile(path, content, 0o600))
+		if _, err := read(path, options); err != nil && !strings.Contains(err.Error(), path) && !strings.Contains(err.Error(), "not UTF-8") {
+			t.Errorf("the error names no place: %v", err)
+		}
+	}
+}
+
+func FuzzText(f *testing.F) {
+	f.Add([]byte("sep=;\r\nTitle\r\ntime;x\r\n0;1.234,5\r\n# a;b\r\n1;\"2\"\r\n"), uint8(0))
+	f.Add([]byte("\xff\xfet\x00i\x00m\x00e\x00\t\x00x\x00\r\x000\x00\t\x001\x00"), uint8(1))
+	f.Add([]byte("# time x\n0 1e3\n"), uint8(5))
+	check := fuzzReader(f)
+	f.Fuzz(func(t *testing.T, content []byte, choice uint8) {
+		check(t, content, Options{Decimal: []string{"", ".", ","}[choice%3], Encoding: []string{"", "windows-1252"}[choice/3%2]})
+	})
+}
+
+// The parts are put into a sound archive, so that its checksums do not keep them from the parsers.
+func FuzzAWorkbook(f *testing.F) {
+	f.Add(`<workbook xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><sheets><sheet name="a" sheetId="1" r:id="i"/></sheets></workbook>`,
+		`<sst><si><t>time</t></si></sst>`,
+		`<worksheet><sheetData><row r="1"><c r="A1" t="s"><v>0</v></c><c t="inlineStr"><is><t>x</t></is></c></row>`+
+			`<row r="2"><c><v>0</v></c><c r="B2"><v>1.5</v></c></row><row><c><v>1</v></c></row></sheetData>`+
+			`<mergeCells><mergeCell ref="B2:B3"/></mergeCells></worksheet>`)
+	check := fuzzReader(f)
+	f.Fuzz(func(t *testing.T, workbook, texts, worksheet string) {
+		var book bytes.Buffer
+		archive := zip.NewWriter(&book)
+		for name, text := range map[string]string{
+			"_rels/.rels":                `<Relationships><Relationship Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+			"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="i" Target="worksheets/sheet1.xml"/></Relationships>`,
+			"xl/workbook.xml":            workbook, "xl/sharedStrings.xml": texts, "xl/worksheets/sheet1.xml": worksheet,
+		} {
+			part, err := archive.CreateHeader(&zip.FileHeader{Name: name})
+			must(t, err)
+			_, _ = part.Write([]byte(text))
+		}
+		must(t, archive.Close())
+		check(t, book.Bytes(), Options{})
+	})
+}
