@@ -156,14 +156,15 @@ func (c *channel) post(at int64, record []byte) {
 	c.card.Ring(bellOf(c.ours + at))
 }
 
-func (c *channel) peerState(scratch []byte) (taken uint32, closed bool) {
+// peerState gives -1 if it cannot tell what was taken, since a chunk can have any number.
+func (c *channel) peerState(scratch []byte) (taken int64, closed bool) {
 	if c.card.Read(c.peer+stateAt, scratch) != nil {
-		return 0, true
+		return -1, true
 	}
 	if !c.sealPeer.Intact(scratch) {
-		return 0, false
+		return -1, false
 	}
-	return binary.LittleEndian.Uint32(scratch[4:]), scratch[8] != 0
+	return int64(binary.LittleEndian.Uint32(scratch[4:])), scratch[8] != 0
 }
 
 func (c *channel) Write(p []byte) (written int, err error) {
@@ -185,7 +186,7 @@ func (c *channel) deliver(chunk []byte) error {
 	for began, posted := time.Now(), false; ; posted = true {
 		ticket := c.card.Arm(bellOf(c.peer + stateAt))
 		taken, peerClosed := c.peerState(c.writer.state[:])
-		if taken == c.writer.number {
+		if taken == int64(c.writer.number) {
 			return nil
 		}
 		c.writing.Lock()

@@ -1,7 +1,7 @@
 package source
 
 import (
-	"encoding/binary"
+	"bytes"
 	"encoding/json"
 	"io"
 	"os"
@@ -32,10 +32,10 @@ func FuzzTheContentsOfARecording(f *testing.F) {
 	for m, err := container.Next(); err == nil && len(messages) < 400; m, err = container.Next() {
 		messages = append(append(messages, byte(m.Channel), byte(m.Time/1e6), byte(len(m.Data))), m.Data...)
 	}
-	messages = append(messages, 255, 9, 32)
-	messages = append(messages, binary.LittleEndian.AppendUint32(make([]byte, 28), 1)...) // a gap
-	f.Add(sample.Attachment(recording.PlanName), sample.Attachment(recording.ReportName), messages, uint8(255), int64(0))
-	f.Add(sample.Attachment(recording.PlanName), []byte{}, messages, uint8(12), int64(1<<62))
+	gap := []byte{255, 200, 32, 3 + 28: 1, 3 + 31: 0}
+	plan, seed := sample.Attachment(recording.PlanName), append(messages, gap...)
+	f.Add(plan, sample.Attachment(recording.ReportName), seed, uint8(255), int64(0))
+	f.Add(plan, []byte{}, seed, uint8(12), int64(1<<62))
 
 	path, number := filepath.Join(f.TempDir(), "fuzz.mcap"), regexp.MustCompile(`[:\[,]\s*(-?\d+)`)
 	f.Fuzz(func(t *testing.T, manifest, report, messages []byte, which uint8, value int64) {
@@ -44,7 +44,9 @@ func FuzzTheContentsOfARecording(f *testing.F) {
 		}
 		writeRecording(t, path, manifest, report, messages)
 		r, err := OpenRecording(path)
-		if err != nil {
+		if err != nil && bytes.Equal(manifest, plan) && bytes.Equal(messages, seed) {
+			t.Fatalf("the seed is refused: %v", err)
+		} else if err != nil {
 			return
 		}
 		query := Query{Span: time.Second, Points: 10}
