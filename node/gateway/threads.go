@@ -24,7 +24,7 @@ func stay(orders *control.Orders) time.Duration {
 	if priority := orders.Placement.Settings.Priority; orders.Briefing.Plan.Pace > 0 || priority != nil && *priority > 0 {
 		return 0
 	}
-	return 10 * time.Microsecond
+	return 20 * time.Microsecond
 }
 
 // runFirst carries to the near side, and also from it while it has the loan.
@@ -36,13 +36,15 @@ func (ps *pumps) runFirst(waiter *rt.Waiter, orders *control.Orders) {
 	var yieldAt int64
 	for !ps.stopped.Load() {
 		orders = ps.session.Orders()
-		// The near side first: that is usually a ring, whose poll is no system call.
-		if busy := both && other.pass(orders); own.pass(orders) || busy {
+		// A writer that takes the CPU from us mostly does so in a system call. So the time is
+		// read first and the near side, usually a ring, last: else we would yield on stale news.
+		staying := yieldAt != 0 && rt.Now() < yieldAt
+		if busy := own.pass(orders); both && other.pass(orders) || busy {
 			carried, yieldAt = true, 0 // its reader may be waiting for this CPU
 			waiter.Done()
 			continue
 		}
-		if yieldAt != 0 && rt.Now() < yieldAt {
+		if staying {
 			continue
 		}
 		if _, sleep := waiter.Idle(); sleep {
