@@ -24,8 +24,6 @@ const (
 	// Overhead is how much shorter than the MTU a body is. It leaves room for IPv6,
 	// UDP and SRTP, whether they are used or not.
 	Overhead = 40 + 8 + rtpHeaderLen + prefixLen + guardLen
-	// PieceSize is the longest body at an MTU of 1500.
-	PieceSize = 1500 - Overhead
 	// SourceAt is the offset of the SSRC in a packet.
 	SourceAt = 8
 	// ClockRate is the rate of the RTP timestamp, in ticks a second.
@@ -110,9 +108,3 @@ func (s Splitter) Pieces(length int) int { return max(1, (length+int(s)-1)/int(s
 func (s Splitter) Piece(message []byte, piece int) []byte {
 	return message[piece*int(s) : min((piece+1)*int(s), len(message))]
 }
-
-// Pieces is that of the Splitter for an MTU of 1500.
-func Pieces(length int) int { return Splitter(PieceSize).Pieces(length) }
-
-// Piece is that of the Splitter for an MTU of 1500.
-func Piece(message []byte, piece int) []byte { return Splitter(PieceSize).Piece(message, piece) }
