@@ -66,7 +66,8 @@ func follow(t *testing.T, r *rig, config spy.Config, want []oracle.Outcome) {
 
 func TestSpiesSeeTrueSamplesOrMarkedGapsAndChangeNothing(t *testing.T) {
 	t.Parallel()
-	for i, chain := range []string{"ring", "udp", "ring-udp", "bad-ring", "ring-udp-ring", "group-ring"} {
+	// The bad networks get rigs without a fast loop, each turn of which would wait for several repairs.
+	for i, chain := range []string{"ring", "udp", "ring-udp", "ring-udp-ring", "bad-ring", "group-ring"} {
 		t.Run(chain, func(t *testing.T) {
 			t.Parallel()
 			random := oracle.Random(uint64(40001 + 4*i))
@@ -106,7 +107,9 @@ func TestASpyThatNeverReadsHoldsNobodyBack(t *testing.T) {
 			if err != nil || sample.Missed == 0 || sample.Bytes(0) != nil {
 				t.Errorf("got %+v and %v, want a gap", sample, err)
 			}
-			s.Close()
+			if s.Close(); s.Watch(plan.Ref{}) == nil {
+				t.Error("a closed spy watches")
+			}
 			r.server.Stop()
 			if report := r.finish(); report.Horizon < time.Minute { // the oracle is slow
 				compareWithOracle(t, random, report, states)

@@ -87,6 +87,9 @@ func (r *Recorder) Plan() *plan.Plan { return r.plan }
 // in the order of time, except that a late model does not keep back those of others.
 // At the end it returns io.EOF, or the error that failed the run.
 func (r *Recorder) Next(ctx context.Context) (*Sample, error) {
+	if r.medium == nil {
+		return nil, errors.New("the recorder is closed")
+	}
 	for ctx.Err() == nil {
 		// The state is read first, so that nothing published before the end is lost.
 		orders, failure := r.session.Orders(), r.session.Err()

@@ -97,6 +97,9 @@ func (s *Spy) Visible(ref plan.Ref) bool {
 // a model that stays begins again with its last sample, so that even a paused run
 // gives a value for each output, and a new one begins at sample 0.
 func (s *Spy) Watch(outputs ...plan.Ref) error {
+	if s.medium == nil {
+		return errors.New("the spy is closed")
+	}
 	p := s.Plan()
 	checked := map[int]bool{}
 	for _, ref := range outputs {
