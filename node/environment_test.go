@@ -1,6 +1,7 @@
 package node
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -14,5 +15,18 @@ func TestTheNameFromTheEnvironmentGoesToTheFirstModelThatCanStillRun(t *testing.
 	defer second.Close()
 	if household.owns(second) || !household.owns(first) {
 		t.Errorf("it went to another among %+v", household.members)
+	}
+}
+
+func TestTheEnvironmentOverridesTheOptionsOneByOne(t *testing.T) {
+	t.Setenv("VSM_CPU", "3")
+	m := New("m", CPU(1), Priority(80), LockMemory(), Strict())
+	defer m.Close()
+	if err := m.config.readEnvironment(true); err != nil {
+		t.Fatal(err)
+	}
+	got := strings.Join(m.config.overrides().Over(m.config.defaults).Environ(), " ")
+	if want := "VSM_CPU=3 VSM_PRIORITY=80 VSM_WAIT= VSM_LOCK_MEMORY=true VSM_KEEP_AWAKE= VSM_STRICT=true VSM_GC="; got != want {
+		t.Errorf("got %s", got)
 	}
 }

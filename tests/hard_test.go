@@ -43,12 +43,12 @@ func TestAHardModelGoesOnWithTheRightHeldAndExtrapolatedValues(t *testing.T) {
 				return []node.SignalOption{node.Late(late), node.MaxStale(time.Hour), node.Grace(time.Millisecond)}
 			}
 			held, line := node.In[float64](io, "writer.a", rule(plan.Hold)...), node.In[float64](io, "writer.b", rule(plan.Linear)...)
-			number, fresh := node.In[int64](io, "writer.n", rule(plan.Linear)...), io.Freshness("writer.b")
+			number := node.In[int64](io, "writer.n", rule(plan.Linear)...)
 			var onTen atomic.Int64 // steps in which sample 10 stood in
 			var substituted int64
 			r.stallingWriter(0, func() bool { return onTen.Load() >= 20 })
 			r.run(io, func(s node.Step) {
-				k := float64(number.Get())
+				k, fresh := float64(number.Get()), line.Freshness()
 				age, onLine := s.Time-time.Duration(k+1)*2*hardStep, k*k
 				if !fresh.Substituted {
 					if age = 0; k != float64(s.Index/2) {
@@ -61,7 +61,7 @@ func TestAHardModelGoesOnWithTheRightHeldAndExtrapolatedValues(t *testing.T) {
 					onLine += (2*k - 1) * (float64(s.Index)/2 - k)
 				}
 				if held.Get() != k*k || fresh.Age != max(age, 0) || fresh.Stale || k == 10 && line.Get() != onLine {
-					t.Errorf("step %d, sample %g: held %g, line %g (want %g), %+v", s.Index, k, held.Get(), line.Get(), onLine, *fresh)
+					t.Errorf("step %d, sample %g: held %g, line %g (want %g), %+v", s.Index, k, held.Get(), line.Get(), onLine, fresh)
 				}
 				if fresh.Substituted && k == 10 {
 					onTen.Add(1)
@@ -152,10 +152,10 @@ func TestAReaderThatFallsOutOfAHardWritersHistoryIsToldSo(t *testing.T) {
 func TestAModelThatStaysLateGetsLongerStepsUntilItRecovers(t *testing.T) {
 	t.Parallel()
 	const unit = 4 * time.Millisecond
-	r := startRig(t, "ring-udp", 0, server.Config{Pace: 1, Models: []server.Model{{Name: "clock"}, {Name: "solver", Adapt: new(true)}}})
+	r := startRig(t, "ring-udp", 0, server.Config{Pace: 1, Models: []server.Model{{Name: "clock"}, {Name: "solver"}}})
 	clock, tick := clockModel("clock", r.options(0, node.Every(unit)))
 	r.run(clock, func(s node.Step) { _ = tick(s) })
-	solver := node.New("solver", r.options(1, node.Every(5*time.Millisecond), node.StepRange(time.Millisecond, time.Second))...)
+	solver := node.New("solver", r.options(1, node.Every(5*time.Millisecond), node.StepRange(time.Millisecond, time.Second), node.Adapt())...)
 	now := node.In[int64](solver, "clock.now")
 	lengthened := false
 	r.run(solver, func(s node.Step) {

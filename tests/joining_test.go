@@ -113,13 +113,13 @@ func TestAnOptionalModelMayBeAbsentDieAndComeBack(t *testing.T) {
 				t.Parallel()
 				r := startRig(t, chain, uint64(i), server.Config{Pace: pace, Models: []server.Model{{Name: "reader"}, {Name: "sensor", Optional: true}}})
 				reader, tick := clockModel("reader", r.options(0, node.Every(time.Millisecond)))
-				now, fresh := node.In[int64](reader, "sensor.now"), reader.Freshness("sensor.now")
+				now := node.In[int64](reader, "sensor.now")
 				var staleSteps, freshSteps atomic.Int64
 				var last int64
 				r.run(reader, func(s node.Step) {
 					want := int64(s.Time.Truncate(2 * time.Millisecond))
 					switch _ = tick(s); {
-					case fresh.Stale:
+					case now.Freshness().Stale:
 						staleSteps.Add(1)
 						if now.Get() < last || now.Get() > want {
 							t.Errorf("at %s it holds %d, after %d", s.Time, now.Get(), last)

@@ -69,6 +69,7 @@ type Failure struct {
 	Root *Root `json:"root,omitempty"`
 }
 
+// Error gives the message, and the root on a second line.
 func (f *Failure) Error() string {
 	if f.Root != nil {
 		return fmt.Sprintf("%s\nat the root: %s", f.Message, f.Root)
