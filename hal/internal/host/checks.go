@@ -15,15 +15,15 @@ func CheckAccess(offset, length, size int64, closed bool) error {
 	return nil
 }
 
-// ValidKind reports whether a type of event is one of the four.
-func ValidKind(kind hal.EventType) bool { return kind >= hal.Event1 && kind <= hal.Event4 }
+// validKind reports whether a type of event is one of the four.
+func validKind(kind hal.EventType) bool { return kind >= hal.Event1 && kind <= hal.Event4 }
 
 // CheckSend checks an event before it is sent.
 func CheckSend(from, to hal.NodeID, kind hal.EventType, closed bool) error {
 	switch {
 	case closed:
 		return hal.ErrClosed
-	case !ValidKind(kind) || to == from || to >= hal.Nodes && to != hal.AllNodes:
+	case !validKind(kind) || to == from || to >= hal.Nodes && to != hal.AllNodes:
 		return hal.ErrEvent
 	}
 	return nil

@@ -26,7 +26,7 @@ type Waiters struct {
 
 // Wait calls wait, unless the type has a waiter. That holds the file's byte at.
 func (w *Waiters) Wait(kind hal.EventType, file *File, at int64, wait func() (hal.Event, error)) (hal.Event, error) {
-	if !ValidKind(kind) {
+	if !validKind(kind) {
 		return hal.Event{}, hal.ErrEvent
 	}
 	if !w.threads[kind-hal.Event1].TryLock() {

@@ -12,8 +12,8 @@ import (
 
 const shownIncidents = 8
 
-// Incident says in one line what happened, and whose fault it was.
-func Incident(i server.Incident) string {
+// incident says in one line what happened, and whose fault it was.
+func incident(i server.Incident) string {
 	what := Happening(i)
 	if i.Root != nil {
 		what += ": " + i.Root.String()
@@ -62,7 +62,7 @@ func Incidents(w io.Writer, r server.Report) {
 	shown = shown[:min(len(shown), shownIncidents)]
 	slices.SortStableFunc(shown, func(a, b server.Incident) int { return cmp.Compare(a.Time, b.Time) })
 	for _, i := range shown {
-		fmt.Fprintln(w, Incident(i))
+		fmt.Fprintln(w, incident(i))
 	}
 	if more := int64(len(r.Incidents)-len(shown)) + r.IncidentsOmitted; more > 0 {
 		fmt.Fprintf(w, "and %d lesser incidents, which --report lists\n", more)

@@ -46,7 +46,7 @@ func Status(w io.Writer, r server.Report) {
 		}
 	}
 	for _, i := range r.Incidents[max(len(r.Incidents)-shownIncidents, 0):] {
-		fmt.Fprintln(w, Incident(i))
+		fmt.Fprintln(w, incident(i))
 	}
 }
 

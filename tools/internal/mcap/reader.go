@@ -15,9 +15,6 @@ import (
 // mostHeld bounds the messages that wait for earlier ones from further on in the file.
 const mostHeld = 48 << 20
 
-// ErrNotMCAP says that neither end of a file is an MCAP file's.
-var ErrNotMCAP = errors.New("this is not an MCAP file")
-
 // Reader gives the messages that are whole, in the order of time.
 type Reader struct {
 	// Wanted chooses the channels, and From the first time. Set them before Next.
@@ -55,7 +52,7 @@ func NewReader(file io.ReaderAt, size int64) (*Reader, error) {
 		return nil, err
 	}
 	if r.readFooter(size); r.Unfinished && string(head) != magic {
-		return nil, ErrNotMCAP
+		return nil, errors.New("this is not an MCAP file")
 	}
 	walk, previous := newWalker(file, r.dataEnd), int64(math.MinInt64)
 	walk.damaged = func(from, to int64) { r.damaged("bytes %d to %d are damaged", from, to) }

@@ -14,8 +14,8 @@ import (
 	"strings"
 )
 
-// TokenVariable names a token that stays the same from one start to the next.
-const TokenVariable = "VSM_MONITOR_TOKEN"
+// tokenVariable names a token that stays the same from one start to the next.
+const tokenVariable = "VSM_MONITOR_TOKEN"
 
 const shortestToken = 16
 
@@ -29,13 +29,13 @@ type access struct {
 
 func newAccess(host string, bound netip.AddrPort) (*access, error) {
 	a := &access{
-		token: os.Getenv(TokenVariable), exposed: !bound.Addr().IsLoopback(),
+		token: os.Getenv(tokenVariable), exposed: !bound.Addr().IsLoopback(),
 		names: []string{"localhost", strings.ToLower(host)}, cookie: fmt.Sprint("vsm-monitor-", bound.Port()),
 	}
 	if a.token == "" {
 		a.token = rand.Text()
 	} else if len(a.token) < shortestToken {
-		return nil, fmt.Errorf("%s must have at least %d characters", TokenVariable, shortestToken)
+		return nil, fmt.Errorf("%s must have at least %d characters", tokenVariable, shortestToken)
 	}
 	if name, err := os.Hostname(); err == nil && a.exposed {
 		a.names = append(a.names, strings.ToLower(name), strings.ToLower(name)+".local")

@@ -37,7 +37,7 @@ type site struct {
 }
 
 func newSite(t *testing.T, bound string, control bool) site {
-	t.Setenv(TokenVariable, token)
+	t.Setenv(tokenVariable, token)
 	rig := &obedient{Source: someSource()}
 	access, err := newAccess("rig.test", netip.MustParseAddrPort(bound))
 	if err != nil {

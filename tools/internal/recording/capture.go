@@ -17,12 +17,12 @@ type Source interface {
 // Capture writes until the source ends, which it returns as ended, or a write fails.
 func (w *Writer) Capture(ctx context.Context, source Source) (ended, err error) {
 	if err = w.Describe(source.Plan()); err == nil {
-		err = w.Drain() // a disk that is full already stops the run before its first step
+		err = w.drain() // a disk that is full already stops the run before its first step
 	}
 	for err == nil {
 		var s *recorder.Sample
 		if s, ended = source.Next(ctx); ended != nil {
-			return ended, w.Drain()
+			return ended, w.drain()
 		}
 		if err = w.Describe(source.Plan()); err == nil {
 			err = w.Add(s)

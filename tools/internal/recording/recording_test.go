@@ -270,7 +270,7 @@ func TestAModelReplacedByOneWithOtherSignalsGetsItsOwnChannel(t *testing.T) {
 	must(t, w.Add(new(sample(0, 0, ms, int8(1)))))
 	must(t, w.Describe(&plan.Plan{Revision: 2, Models: []plan.Model{model("m", ms, "y int16")}}))
 	must(t, w.Add(new(sample(0, 1, ms, int16(300)))))
-	must(t, w.Drain())
+	must(t, w.drain())
 	r, err := w.Open()
 	must(t, err)
 	if got, err := export(r, Table{}); err != nil || got != "time,m.x,m@2.y\n0,1,\n0.001,,300\n" {
@@ -335,7 +335,7 @@ func BenchmarkWriter(b *testing.B) {
 			must(b, err)
 			defer w.Close()
 			must(b, w.Describe(&plan.Plan{Models: []plan.Model{m}}))
-			must(b, w.Drain())
+			must(b, w.drain())
 			b.ResetTimer()
 			for k := range b.N {
 				s := sample(0, int64(k), ms)
@@ -346,7 +346,7 @@ func BenchmarkWriter(b *testing.B) {
 				}
 				must(b, err)
 			}
-			must(b, w.Drain())
+			must(b, w.drain())
 			b.StopTimer()
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "samples/s")
 		})

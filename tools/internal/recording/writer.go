@@ -212,8 +212,8 @@ func (w *Writer) addGap(m *Model, s *recorder.Sample) error {
 // Notes words the gaps.
 func (w *Writer) Notes() []string { return w.gaps.notes() }
 
-// Drain waits until all that has been added is in the file.
-func (w *Writer) Drain() error {
+// drain waits until all that has been added is in the file.
+func (w *Writer) drain() error {
 	if !w.Began() {
 		return nil
 	}
@@ -224,7 +224,7 @@ func (w *Writer) Drain() error {
 // adds the index.
 func (w *Writer) Finish(report any) error {
 	if info, err := w.file.Stat(); !w.Began() || err == nil && !info.Mode().IsRegular() { // the index is made by reading it back
-		return w.Drain()
+		return w.drain()
 	}
 	var last []mcap.Attachment
 	err := w.spool.drain()
@@ -245,7 +245,7 @@ func (w *Writer) Open() (*Reader, error) { return newReader(w.file, w.path) }
 
 // Close closes the file, and removes it if it was made for a run that never began.
 func (w *Writer) Close() {
-	_ = w.Drain()
+	_ = w.drain()
 	if _ = w.file.Close(); w.created {
 		_ = os.Remove(w.path)
 	}
