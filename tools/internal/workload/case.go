@@ -130,6 +130,16 @@ func (c Case) writersOf(reader int) (writers []int) {
 	return writers
 }
 
+// stepsToFill is how far the head of a chain can be ahead of its end. Until then the
+// end's steps are not the whole chain's.
+func (c Case) stepsToFill() int64 {
+	const history = 8 // at pace 0
+	if c.Measure != Chain {
+		return 0
+	}
+	return int64(history * c.Processes)
+}
+
 // bytesOf returns the least possible for a process that only answers or only reads.
 func (c Case) bytesOf(writer int) int {
 	if c.Measure == Half && c.Far(writer) || c.Measure == Throughput && writer != c.Processes-1 {

@@ -69,7 +69,7 @@ func (w *stopwatch) enter(s node.Step) {
 	switch {
 	case w.taken.Began == 0:
 		w.taken.Began = now
-	case now-w.taken.Began < warmUp:
+	case now-w.taken.Began < warmUp, w.Index == 0 && s.Index < w.stepsToFill():
 	case w.taken.ResidentWarm == 0:
 		w.taken.ResidentWarm = max(resident(), 1)
 	case w.from == 0:
