@@ -67,7 +67,7 @@ func (m *Model) register(ctx context.Context) (*control.Session, error) {
 		Incidents: m.run.incidents,
 		Log:       func(text string) { c.log(fmt.Sprintf("model %q: %s", c.name, text)) },
 		Hello: control.Hello{
-			Role: control.Model, Name: c.name, Experiment: c.experiment,
+			Role: control.Model, Name: c.name, Experiment: c.experiment, Excerpts: true,
 			Defaults: c.defaults, Overrides: c.overrides(),
 		},
 	}

@@ -217,10 +217,11 @@ func (m *Model) Close() {
 func (m *Model) Name() string { return m.config.name }
 
 // Plan returns the experiment's tables, or nil before the first step. After a
-// pause they may be a later revision. Any goroutine may call it.
+// pause they may be a later revision. Any goroutine may call it. With over 32
+// models the first call for a revision decodes them, which takes time and memory.
 func (m *Model) Plan() *plan.Plan {
 	if session := m.session.Load(); session != nil && session.Orders().Briefing != nil {
-		return session.Orders().Briefing.Plan
+		return session.Orders().Briefing.Whole()
 	}
 	return nil
 }

@@ -170,7 +170,10 @@ func (s *Server) sendOrders(c *connection, m *member) {
 		if orders.Roster != nil && m.role != control.Gateway {
 			orders.Roster = orders.Roster.Of(orders.Network)
 		}
-		if control.Send(c.channel, orders) != nil {
+		if orders.Briefing != nil && m.hello.Excerpts {
+			orders.Briefing = orders.Briefing.For(orders.Member)
+		}
+		if control.Send(c.channel, &orders) != nil {
 			c.close()
 		}
 	}

@@ -44,6 +44,7 @@ type Hello struct {
 	RunID       uint64 // the run that it was started for or has joined, if any
 	Again       bool   // it has been admitted before
 	Revision    int    `json:",omitempty"` // of the plan that it has, which need not be sent again
+	Excerpts    bool   `json:",omitempty"` // it can step by an excerpt of the plan
 	Process     Process
 	Address     link.Address
 

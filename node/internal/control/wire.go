@@ -17,7 +17,8 @@ import (
 //	| "vsm" | version | length, little-endian | JSON ...
 //
 // A node that runs must not allocate, so it sends its incidents as a zero byte
-// and fixed records in place of the JSON.
+// and fixed records in place of the JSON. Orders with an excerpt of the plan go on
+// after the JSON with a zero byte and the whole plan, deflated.
 const (
 	magic      = "vsm"
 	version    = 1
@@ -40,7 +41,13 @@ func Send(w io.Writer, message any) error {
 	if err != nil {
 		return err
 	}
-	_, err = w.Write(append(appendHeader(nil, len(body)), body...))
+	var enclosure []byte
+	if orders, ok := message.(*Orders); ok && orders.Briefing != nil && orders.Briefing.enclosure != nil {
+		body, enclosure = append(body, 0), orders.Briefing.enclosure
+	}
+	if _, err = w.Write(append(appendHeader(nil, len(body)+len(enclosure)), body...)); err == nil && enclosure != nil {
+		_, err = w.Write(enclosure)
+	}
 	return err
 }
 
@@ -93,5 +100,10 @@ func (in *receiver) receive(r io.Reader, message any) error {
 		up.Incidents = incident.Parse(body[1:])
 		return nil
 	}
-	return json.Unmarshal(body, message)
+	body, enclosure, enclosed := bytes.Cut(body, []byte{0})
+	err := json.Unmarshal(body, message)
+	if orders, ok := message.(*Orders); ok && enclosed && orders.Briefing != nil {
+		orders.Briefing.enclosure = bytes.Clone(enclosure)
+	}
+	return err
 }

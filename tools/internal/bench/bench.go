@@ -106,9 +106,6 @@ func experimentOf(c workload.Case, options Options, dir string) (*experiment.Exp
 	if options.SSH != "" {
 		e.Dir, e.Remotes = "/", map[string]experiment.Remote{} // a folder that both hosts have
 	}
-	if c.Processes > 32 && c.Measure != workload.Chain {
-		e.Server.Lease = time.Minute // reading so large a plan, all at once, can starve a process for seconds
-	}
 	if e.StartTimeout = time.Minute; c.Measure != workload.WakeUp {
 		e.Server.Pace = 0
 	}

@@ -1,0 +1,54 @@
+package control
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/vsm/vsm/node/internal/planner"
+	"github.com/vsm/vsm/node/internal/route"
+	"github.com/vsm/vsm/node/plan"
+)
+
+func allToAll(t *testing.T, models int) *Briefing {
+	rig := planner.Rig{Spaces: []planner.Space{{Ring: true, End: 1 << 30}}}
+	for m := range models {
+		x := plan.Signal{Name: "x", Type: plan.Float64, Count: 1}
+		d := planner.Declaration{Rate: plan.Rate{Steps: 1, Per: time.Millisecond}, Outputs: []plan.Signal{x}}
+		for writer := range models {
+			x.Name = fmt.Sprint("m", writer, ".x")
+			d.Inputs = append(d.Inputs, planner.Input{Signal: x})
+		}
+		rig.Models = append(rig.Models, planner.Model{Name: fmt.Sprint("m", m), Declaration: d})
+	}
+	p := &plan.Plan{Networks: make([]plan.Network, 1)}
+	if _, err := planner.Build(p, rig); err != nil {
+		t.Fatal(err)
+	}
+	return &Briefing{Plan: p}
+}
+
+func TestAModelsWorkOnThePlanGrowsOnlyWithItsOwnInputs(t *testing.T) {
+	const self = 5
+	work := func(models int) float64 {
+		sent := allToAll(t, models)
+		var got Orders
+		allocations := testing.AllocsPerRun(1, func() {
+			var stream bytes.Buffer
+			if got = (Orders{}); errors.Join(Send(&stream, &Orders{Briefing: sent.For(self)}), Receive(&stream, &got)) != nil {
+				t.Fatal("the orders did not arrive")
+			}
+		})
+		part, whole := route.New(got.Briefing.Plan, 0, self), route.New(sent.Plan, 0, self)
+		if part.Plan = got.Briefing.Whole(); !reflect.DeepEqual(part, whole) {
+			t.Errorf("of %d models, the excerpt gives other routes, or the whole plan has changed", models)
+		}
+		return allocations
+	}
+	if few, many := work(40), work(160); many > 5*few {
+		t.Errorf("%.0f allocations for 40 models, and %.0f for 160", few, many)
+	}
+}
