@@ -64,10 +64,7 @@ func (c *faithfulCard) join(settings Faithful) error {
 
 func (c *faithfulCard) setUp(settings Faithful) error {
 	p := c.plant
-	for _, place := range p.cabled() {
-		p.stations[place].word.Store(0)
-		c.receive(place, forever) // what an earlier use of the ring left on its way
-	}
+	c.deliverLeftovers()
 	p.word.Store(0)
 	p.cards.Store(0)
 	p.wireFree.Store(0)
@@ -100,6 +97,7 @@ func (c *faithfulCard) cable(place hal.NodeID) error {
 		return err
 	}
 	defer s.unlock(s.lock())
+	s.mend()
 	s.dice, s.sentAt, s.dropNext = dice(mix(p.settings.Seed)+uint64(place)), 0, 0
 	s.echoAt.Store(0)
 	s.badData.Store(false)
