@@ -54,6 +54,7 @@ func TestFilesFarPastTheLimitsAreRefusedInAFewLines(t *testing.T) {
 		"keys":   numbered(20_000, "key# = 1\n"),
 		"models": numbered(20_000, "[model.m#]\n"),
 		"checks": watchful + model("m", "", "") + numbered(2000, "[[check]]\nexpr = 'm.s# > 0'\n"),
+		"key":    "[network.n]\nurl = 'udp://127.0.0.1:0'\nkey_file = '" + pipe + "'\n[model.m]",
 		"row":    fields + strings.Repeat("a", 9<<20),
 		"faults": fields + strings.Repeat("a,x,int\n", 110_000),
 	})
@@ -64,7 +65,7 @@ func TestFilesFarPastTheLimitsAreRefusedInAFewLines(t *testing.T) {
 		"fmu info bomb": "the limit is 5000000 tags", "map show bomb": "to 100 times its size",
 
 		"check /dev/zero": "at most 16 MiB", "map show /dev/zero": "neither an xlsx workbook nor text", "info /dev/zero": "not a file", "fmu info /dev/zero": "no FMU",
-		"check PIPE": "nothing writes to", "map show PIPE": "nothing writes to", "info PIPE": "nothing writes to", "fmu info PIPE": "nothing writes to",
+		"check key": "not a key", "check PIPE": "nothing writes to", "map show PIPE": "nothing writes to", "info PIPE": "nothing writes to", "fmu info PIPE": "nothing writes to",
 	} {
 		args := strings.Fields(call)
 		args[len(args)-1] = strings.Replace(args[len(args)-1], "PIPE", pipe, 1)

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 )
 
 // A key is written as one line: the format's name and 64 hexadecimal digits.
@@ -48,7 +49,7 @@ func Load(path string) (Key, error) {
 	if _, err := parse(path[max(0, strings.LastIndex(path, format)):]); err == nil {
 		return Key{}, errors.New("key_file and VSM_KEY_FILE take the path of a key's file, and this is the key itself")
 	}
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // or a pipe without a writer would hang
 	if err != nil {
 		return Key{}, fmt.Errorf("cannot read the key (vsm keygen makes one): %w", err)
 	}

@@ -15,7 +15,8 @@ import (
 // Limits, past which an experiment is refused.
 const (
 	MaxModels     = 1024
-	MaxNameLength = 255 // bytes, of a name or a unit
+	maxSignals    = 1 << 20 // of a model, inputs and outputs together
+	MaxNameLength = 255     // bytes, of a name or a unit
 	MaxSampleSize = 16 << 20
 	MaxSpan       = 10 * 365 * 24 * time.Hour // of a step or a delay
 )
@@ -52,6 +53,9 @@ func CheckLateness(late plan.Late, grace, maxStale *time.Duration) error {
 
 // Check returns every fault that a declaration has on its own.
 func (d *Declaration) Check() error {
+	if count := len(d.Inputs) + len(d.Outputs); count > maxSignals {
+		return fmt.Errorf("it has %d signals, and the limit is %d: make arrays of them", count, maxSignals)
+	}
 	var faults []error
 	if r := d.Rate; r.Steps < 1 || r.Per < time.Duration(r.Steps) || r.Per > MaxSpan {
 		faults = append(faults, fmt.Errorf("its step (%s) must be from 1 ns to 10 years", r))
