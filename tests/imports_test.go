@@ -1,6 +1,8 @@
 package tests
 
 import (
+	"path"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -22,5 +24,15 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 	if seen == 0 {
 		t.Error("no package imports another")
+	}
+}
+
+func TestTheArchitecturePageNamesEveryPackage(t *testing.T) {
+	t.Parallel()
+	table, _, _ := strings.Cut(readPage(t, "../docs/architecture.md"), "## The path of one sample")
+	for _, imported := range strings.Fields(start(t, "go", "list", "../rt/...", "../hal/...", "../net/...", "../node/...", "../c/...", "../tools/...").expect(0)) {
+		if !regexp.MustCompile("[`/]" + path.Base(imported) + "`").MatchString(table) {
+			t.Errorf("it lacks %s", imported)
+		}
 	}
 }
