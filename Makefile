@@ -105,7 +105,7 @@ soak:
 
 FUZZTIME ?= 30s
 fuzz:
-	tools/fuzz.sh $(FUZZTIME)
+	tools/fuzz.sh $(FUZZTIME) '$(FUZZERS)'
 
 install: export TO = $(DESTDIR)$(PREFIX)
 install: all

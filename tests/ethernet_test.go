@@ -202,7 +202,10 @@ func TestKeysClocksAndRawSocketsAllocateNothingAndOutliveAGateway(t *testing.T) 
 		count, _ := strconv.Atoi(match[1])
 		pooled += count
 	}
-	if count, _ := strconv.Atoi(r.await(`\[lab\] complete=true allocations=(\d+)`)); count > min(pooled, 8*runtime.NumCPU()) {
+	if !underDetector() { // which empties pools at random
+		pooled = min(pooled, 8*runtime.NumCPU())
+	}
+	if count, _ := strconv.Atoi(r.await(`\[lab\] complete=true allocations=(\d+)`)); count > pooled {
 		t.Errorf("%d allocations:\n%s", count, r.output())
 	}
 
