@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,11 +11,6 @@ import (
 	"github.com/vsm/vsm/node/server"
 	"github.com/vsm/vsm/tests/internal/oracle"
 )
-
-func list(words ...string) string {
-	text, _ := json.Marshal(words)
-	return string(text)
-}
 
 func cOracleCommand(program string, m oracle.Model) string {
 	words := append([]string{program}, strings.Fields(fmt.Sprintf("%d %d %d %d %d", m.Salt, m.Rate.Steps, m.Rate.Per, m.MinStep, m.MaxStep))...)

@@ -41,10 +41,9 @@ func TestTheExampleJobPassesAndFailsWhenTheFaultIsWorse(t *testing.T) {
 	must(t, os.CopyFS(dir+"/ci", os.DirFS("../examples/ci")))
 	must(t, os.Mkdir(dir+"/cruise", 0o755))
 	must(t, os.Symlink(binDir, dir+"/cruise/bin"))
-	text, err := os.ReadFile(dir + "/ci/ci.toml")
-	must(t, err)
+	text := readFile(t, dir+"/ci/ci.toml")
 	job := func(offset string) *process {
-		must(t, os.WriteFile(dir+"/ci/ci.toml", []byte(watchful+strings.Replace(string(text), "offset = 2.0", offset, 1)), 0o644))
+		must(t, os.WriteFile(dir+"/ci/ci.toml", []byte(watchful+strings.Replace(text, "offset = 2.0", offset, 1)), 0o644))
 		return start(t, dir+"/ci/job.sh", dir+"/results")
 	}
 	job("offset = 2.0").expect(0, `PASS "recovers from the fault"`)

@@ -35,7 +35,7 @@ func BenchmarkStepsStartTogetherOnClocksHoursApart(b *testing.B) {
 			var gaps []float64
 			var bound time.Duration
 			for b.Loop() {
-				r := l.run(patient+c.networks+"[model.a]\ncommand = "+tomlArray(command)+"\n[model.b]\ncommand = "+tomlArray(l.on(1, far...)), "--for", "3s")
+				r := l.run(patient+c.networks+"[model.a]\ncommand = "+list(command...)+"\n[model.b]\ncommand = "+list(l.on(1, far...)...), "--for", "3s")
 				dates := map[string][]int64{}
 				for _, match := range regexp.MustCompile(`\[(.)\] date (\d+)`).FindAllStringSubmatch(r.expect(0), -1) {
 					date, _ := strconv.ParseInt(match[2], 10, 64)

@@ -38,17 +38,6 @@ func crowdedRig(seed uint64) (oracle.Rig, uint64) {
 	}
 }
 
-// oracleModels returns the tables of a random rig's models, with some keys for each.
-func oracleModels(random oracle.Rig, keys func(model int) string) (text string) {
-	for i, m := range random.Models {
-		text += fmt.Sprintf("[model.%s]\n%s\n", m.Name, keys(i))
-		for _, in := range m.Inputs {
-			text += fmt.Sprintf("inputs.%s = { from = %q, delay = %q }\n", in.Name, random.Source(in), in.Delay)
-		}
-	}
-	return text
-}
-
 // awaitProgress waits, through a client on host 0, until a run has covered some more time.
 func (l *lab) awaitProgress(url string, more time.Duration) {
 	l.t.Helper()
@@ -94,7 +83,7 @@ func TestEveryModeEqualsTheOracleThroughLossAndAPartition(t *testing.T) {
 				if mode.rawEvery > 0 && m%mode.rawEvery == 0 {
 					command = append([]string{"sh", "-c", `VSM_URL=raw${VSM_URL#udp} exec "$@"`, "sh"}, command...)
 				}
-				return "command = " + tomlArray(l.on(m%3, command...))
+				return "command = " + list(l.on(m%3, command...)...)
 			}))
 			url := r.await(`network lab is at (\S+)\n`)
 			l.awaitProgress(url, 100*time.Millisecond)
@@ -117,7 +106,7 @@ func TestAPartitionLongerThanTheLeaseFailsTheRunAndNamesTheHosts(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, 2)
 	far := l.on(1, "unshare", "--uts", "sh", "-c", "echo rig2 > /proc/sys/kernel/hostname; exec testmodel -in a.x -out y")
-	r := l.run("stop_grace = '30s'\nlease = '3s'\n" + labNetwork(labURL) + l.model(0, "a", "-out x -in b.y") + "[model.b]\ncommand = " + tomlArray(far))
+	r := l.run("stop_grace = '30s'\nlease = '3s'\n" + labNetwork(labURL) + l.model(0, "a", "-out x -in b.y") + "[model.b]\ncommand = " + list(far...))
 	r.await(`\[b\] stepping`)
 	l.filter(cutOff(1))
 	home, _ := os.Hostname()
@@ -178,7 +167,7 @@ func TestRawSocketsSayHowToGetTheirCapability(t *testing.T) {
 	if os.Geteuid() == 0 {
 		command = []string{"setpriv", "--bounding-set=-net_raw", "--inh-caps=-net_raw", "testmodel"}
 	}
-	startRun(t, patient+labNetwork("raw://127.0.0.1:0")+"[model.a]\ncommand = "+tomlArray(command), "--for", "1ms").expect(1, "setcap cap_net_raw+ep "+binDir+"/testmodel")
+	startRun(t, patient+labNetwork("raw://127.0.0.1:0")+"[model.a]\ncommand = "+list(command...), "--for", "1ms").expect(1, "setcap cap_net_raw+ep "+binDir+"/testmodel")
 }
 
 // Each model has a clock of its own. A spy comes in, and then the gateway is started again.
@@ -189,8 +178,8 @@ func TestKeysClocksAndRawSocketsAllocateNothingAndOutliveAGateway(t *testing.T) 
 	counting := strings.Fields("testmodel -count-allocations 3s -out x:uint8:3000 -in ring.x:uint8:3000 -in lab.x:uint8:3000")
 	file := func(command ...string) string {
 		return patient + "[network.ring]\nurl = 'sim:'\n" + labNetwork("raw://192.0.2.1:0?key_file=rig.key&loss=0.05"+labGroup) +
-			"[model.ring]\nnetwork = 'ring'\ncommand = " + tomlArray(ahead(time.Hour, command...)) +
-			"\n[model.lab]\nnetwork = 'lab'\ncommand = " + tomlArray(l.on(1, ahead(2*time.Hour, command...)...))
+			"[model.ring]\nnetwork = 'ring'\ncommand = " + list(ahead(time.Hour, command...)...) +
+			"\n[model.lab]\nnetwork = 'lab'\ncommand = " + list(l.on(1, ahead(2*time.Hour, command...)...)...)
 	}
 	r := l.run(file(counting...))
 	r.await("stepping")

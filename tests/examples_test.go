@@ -14,9 +14,8 @@ import (
 // example copies an example's file to where bin/ is the programs built for the tests.
 func example(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("../examples", name))
-	must(t, err)
-	path := writeFile(t, filepath.Base(name), "lease = '10s'\nstart_timeout = '1min'\n"+string(text))
+	text := readFile(t, filepath.Join("../examples", name))
+	path := writeFile(t, filepath.Base(name), "lease = '10s'\nstart_timeout = '1min'\n"+text)
 	must(t, os.Symlink(binDir, filepath.Join(filepath.Dir(path), "bin")))
 	return path
 }

@@ -12,9 +12,6 @@ import (
 	"github.com/vsm/vsm/node/plan"
 )
 
-// watchful has no time-out that a loaded machine could reach.
-const watchful = "lease = '10s'\nstop_grace = '30s'\nstart_timeout = '1min'\n"
-
 func expectGone(t *testing.T, pids []int) {
 	t.Helper()
 	if !eventually(func() bool { return !slices.ContainsFunc(pids, alive) }) {

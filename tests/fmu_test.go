@@ -23,13 +23,6 @@ var buildFMUs = sync.OnceValues(func() ([]byte, error) {
 	return exec.Command("../examples/fmu/build.sh", binDir, "../examples/fmu/vanderpol.c", "../examples/fmu/dahlquist.c", "fmu/probe.c").CombinedOutput()
 })
 
-func needCgo(t testing.TB) {
-	t.Helper()
-	if enabled, _ := exec.Command("go", "env", "CGO_ENABLED").Output(); string(enabled) != "1\n" {
-		t.Skip("this needs cgo")
-	}
-}
-
 // builtFMU returns the path of one of ours, such as "probe3".
 func builtFMU(t testing.TB, name string) string {
 	t.Helper()

@@ -53,6 +53,22 @@ func must(t testing.TB, err error) {
 	}
 }
 
+func need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("this needs %s", program)
+		}
+	}
+}
+
+func needCgo(t testing.TB) {
+	t.Helper()
+	if enabled, _ := exec.Command("go", "env", "CGO_ENABLED").Output(); string(enabled) != "1\n" {
+		t.Skip("this needs cgo")
+	}
+}
+
 // process is a program under test. Its output goes to a file, which outlives it.
 type process struct {
 	t      testing.TB
@@ -88,11 +104,7 @@ func withEnv(variables ...string) func(*exec.Cmd) {
 	return func(cmd *exec.Cmd) { cmd.Env = append(cmd.Environ(), variables...) }
 }
 
-func (p *process) output() string {
-	text, err := os.ReadFile(p.log)
-	must(p.t, err)
-	return string(text)
-}
+func (p *process) output() string { return readFile(p.t, p.log) }
 
 func eventually(holds func() bool) bool {
 	for began := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
@@ -154,9 +166,24 @@ func (p *process) descendants() (pids []int) {
 	return pids
 }
 
+// figureOf returns one from a process's status, such as "Threads:", or 0 if it has gone.
+func figureOf(pid int, key string) (n int) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), key)
+	_, _ = fmt.Sscan(rest, &n)
+	return n
+}
+
 func alive(pid int) bool {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	return err == nil && !strings.Contains(string(stat), ") Z ")
+}
+
+func readFile(t testing.TB, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	must(t, err)
+	return string(text)
 }
 
 func writeFile(t testing.TB, name, text string) string {
@@ -187,15 +214,23 @@ func (r run) report() (report server.Report) {
 	return report
 }
 
+// list is a TOML array.
+func list(words ...string) string {
+	text, _ := json.Marshal(words)
+	return string(text)
+}
+
 // model is the table of a test model with some flags.
 func model(name, network, flags string) string {
-	command, _ := json.Marshal(append([]string{"testmodel"}, strings.Fields(flags)...))
-	table := fmt.Sprintf("[model.%s]\ncommand = %s\n", name, command)
+	table := fmt.Sprintf("[model.%s]\ncommand = %s\n", name, list(strings.Fields("testmodel "+flags)...))
 	if network != "" {
 		table += fmt.Sprintf("network = %q\n", network)
 	}
 	return table
 }
+
+// watchful has no time-out that a loaded machine could reach.
+const watchful = "lease = '10s'\nstop_grace = '30s'\nstart_timeout = '1min'\n"
 
 const twoNetworks = "[network.ring]\nurl = 'sim:'\n[network.udp]\nurl = 'udp://127.0.0.1:0'\n"
 

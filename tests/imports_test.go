@@ -29,7 +29,7 @@ func TestImportsRunOneWay(t *testing.T) {
 
 func TestTheArchitecturePageNamesEveryPackage(t *testing.T) {
 	t.Parallel()
-	table, _, _ := strings.Cut(readPage(t, "../docs/architecture.md"), "## The path of one sample")
+	table, _, _ := strings.Cut(readFile(t, "../docs/architecture.md"), "## The path of one sample")
 	for _, imported := range strings.Fields(start(t, "go", "list", "../rt/...", "../hal/...", "../net/...", "../node/...", "../c/...", "../tools/...").expect(0)) {
 		if !regexp.MustCompile("[`/]" + path.Base(imported) + "`").MatchString(table) {
 			t.Errorf("it lacks %s", imported)

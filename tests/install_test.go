@@ -66,15 +66,6 @@ func TestAProgramLinkedAsTheVendorSaysNeedsNoLibraryPath(t *testing.T) {
 	start(t, "readelf", "-d", installed(t, "unpacked/lib/rfm2gsim/librfm2g.so")).expect(0, "[librfm2g.so]") // a tarball moves
 }
 
-func need(t testing.TB, programs ...string) {
-	t.Helper()
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("this needs %s", program)
-		}
-	}
-}
-
 // installed returns the path of something that installScript has left.
 func installed(t testing.TB, name string) string {
 	t.Helper()

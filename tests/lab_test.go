@@ -2,7 +2,6 @@ package tests
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -119,12 +118,7 @@ func (l *lab) run(text string, flags ...string) run {
 
 // model is the table of a test model on a host.
 func (l *lab) model(host int, name, flags string) string {
-	return fmt.Sprintf("[model.%s]\ncommand = %s\n", name, tomlArray(l.on(host, strings.Fields("testmodel "+flags)...)))
-}
-
-func tomlArray(words []string) string {
-	text, _ := json.Marshal(words)
-	return string(text)
+	return fmt.Sprintf("[model.%s]\ncommand = %s\n", name, list(l.on(host, strings.Fields("testmodel "+flags)...)...))
 }
 
 // newKey returns the path of a new key in the lab's folder.

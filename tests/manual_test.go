@@ -14,12 +14,6 @@ import (
 // fence is a block of code in the manual, and the line that leads up to it.
 type fence struct{ lead, language, text string }
 
-func readPage(t *testing.T, path string) string {
-	text, err := os.ReadFile(path)
-	must(t, err)
-	return string(text)
-}
-
 func fencesOf(page string) (fences []fence) {
 	for _, match := range regexp.MustCompile("(?s)([^\n]*)\n\n```(\\w+)\n(.*?)```").FindAllStringSubmatch(page, -1) {
 		fences = append(fences, fence{match[1], match[2], match[3]})
@@ -58,7 +52,7 @@ func followPage(t *testing.T, page, dir, path string, under ...string) {
 // tutorialIn returns the tutorial with a folder as the user's home. installScript has run its make install.
 func tutorialIn(t *testing.T, home string) string {
 	return strings.NewReplacer(`make install PREFIX="$HOME/.local"`, "", "$HOME/.local", installed(t, "unpacked"), "$HOME", home).
-		Replace(readPage(t, "../docs/tutorial.md"))
+		Replace(readFile(t, "../docs/tutorial.md"))
 }
 
 func TestTheTutorial(t *testing.T) {
@@ -77,7 +71,7 @@ func TestTheTutorial(t *testing.T) {
 func TestTheReadmesSamplesMakeARig(t *testing.T) {
 	t.Parallel()
 	samples := map[string]string{}
-	for _, f := range fencesOf(readPage(t, "../README.md")) {
+	for _, f := range fencesOf(readFile(t, "../README.md")) {
 		samples[f.language] += f.text
 	}
 	for line := range strings.Lines(samples["sh"]) {
@@ -114,7 +108,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob("../docs/*.md")
 	for _, page := range append(pages, "../README.md") {
-		prose := regexp.MustCompile("(?s)```.*?```|`.*?`").ReplaceAllString(readPage(t, page), "")
+		prose := regexp.MustCompile("(?s)```.*?```|`.*?`").ReplaceAllString(readFile(t, page), "")
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(prose, -1) {
 			target := page
 			if link[1] != "" {

@@ -84,9 +84,8 @@ func TestEquipmentOnTheVendorsAPIClosesALoopWithAModelOnEthernet(t *testing.T) {
 	}
 	startWith(t, withEnv("RFM2GSIM_RING="+strings.TrimPrefix(ring.url, "sim:"), "RFM2GSIM_NODE=7"), dir+"/dyno")
 
-	text, err := os.ReadFile(source + "/equipment.toml")
-	must(t, err)
-	file := strings.NewReplacer("sim:dyno", ring.url, "icd.csv", source+"/icd.csv", "bin/", "", "clock =", "stale_after = '20s'\nclock =").Replace(string(text))
+	text := readFile(t, source+"/equipment.toml")
+	file := strings.NewReplacer("sim:dyno", ring.url, "icd.csv", source+"/icd.csv", "bin/", "", "clock =", "stale_after = '20s'\nclock =").Replace(text)
 	r := startRun(t, watchful+file, "--record", dir+"/run.mcap")
 	r.expect(0, "covers its recording, not its rerun", "governor  lab")
 	if speed, _ := strconv.Atoi(r.await(`2\.5 s: (\d+) rpm`)); speed < 1450 || speed > 1550 {

@@ -88,12 +88,19 @@ func TestAStopAtAnyTimeEqualsTheOracleAtItsHorizon(t *testing.T) {
 
 // oracleFile is a random rig as an experiment file, with each model's command.
 func oracleFile(random oracle.Rig, networks []string, seed uint64, command func(oracle.Model) string) string {
-	text := fmt.Sprintf("duration = %q\nlease = '10s'\nstart_timeout = '1min'\nstop_grace = '30s'\n", random.Duration)
+	text := watchful + fmt.Sprintf("duration = %q\n", random.Duration)
 	for i, kind := range networks {
 		text += fmt.Sprintf("[network.n%d]\nurl = %q\n", i, map[bool]string{true: "sim:", false: urlOf(kind, seed)}[kind == "ring"])
 	}
+	return text + oracleModels(random, func(m int) string {
+		return fmt.Sprintf("command = %s\nnetwork = 'n%d'", command(random.Models[m]), m%len(networks))
+	})
+}
+
+// oracleModels returns the tables of a random rig's models, with some keys for each.
+func oracleModels(random oracle.Rig, keys func(model int) string) (text string) {
 	for i, m := range random.Models {
-		text += fmt.Sprintf("[model.%s]\ncommand = %s\nnetwork = 'n%d'\n", m.Name, command(m), i%len(networks))
+		text += fmt.Sprintf("[model.%s]\n%s\n", m.Name, keys(i))
 		for _, in := range m.Inputs {
 			text += fmt.Sprintf("inputs.%s = { from = %q, delay = %q }\n", in.Name, random.Source(in), in.Delay)
 		}

@@ -26,7 +26,7 @@ func TestNoPromiseIsBroken(t *testing.T) {
 	t.Parallel()
 	need(t, "cc")
 	present := slices.Concat(goAPI(t), cAPI(t), commandLine(t, "vsm"))
-	promised := strings.Split(strings.TrimSpace(readPage(t, promisesFile)), "\n")
+	promised := strings.Split(strings.TrimSpace(readFile(t, promisesFile)), "\n")
 	if *promise {
 		promised = slices.Compact(slices.Sorted(slices.Values(append(promised, present...))))
 		must(t, os.WriteFile(promisesFile, []byte(strings.TrimSpace(strings.Join(promised, "\n"))+"\n"), 0o644))

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -205,16 +204,10 @@ func TestFoxglovesLibrariesReadARecording(t *testing.T) {
 		"\nb 301000000 vsm_sample=43 ", "u=18446744073709551615\n")
 }
 
-var peakPattern = regexp.MustCompile(`VmHWM:\s*(\d+)`)
-
 // peakMiB follows a process to its successful end. What wait reports would include its parent's memory.
 func (p *process) peakMiB() (peak int) {
 	for {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
-		if match := peakPattern.FindSubmatch(status); match != nil {
-			kib, _ := strconv.Atoi(string(match[1]))
-			peak = kib >> 10
-		}
+		peak = max(peak, figureOf(p.cmd.Process.Pid, "VmHWM:")>>10)
 		select {
 		case <-p.exited:
 			p.expect(0)

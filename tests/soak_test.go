@@ -43,14 +43,8 @@ func enduringRig() (oracle.Rig, uint64) {
 type footprint struct{ residentKiB, descriptors, threads int }
 
 func footprintOf(pid int) footprint {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	field := func(key string) (n int) {
-		_, rest, _ := strings.Cut(string(status), key)
-		_, _ = fmt.Sscan(rest, &n)
-		return n
-	}
 	descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-	return footprint{field("RssAnon:"), len(descriptors), field("Threads:")}
+	return footprint{figureOf(pid, "RssAnon:"), len(descriptors), figureOf(pid, "Threads:")}
 }
 
 // expectFlat compares the least of each figure in the second quarter of the readings

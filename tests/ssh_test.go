@@ -40,10 +40,10 @@ networks = ["lab", "second"]
 ssh = "rig2"
 `+oracleModels(random, func(m int) string {
 		return []string{
-			"network = 'first'\ncommand = " + tomlArray(command),
-			"network = 'second'\nssh = 'rig2'\ncommand = " + tomlArray(ahead(8*time.Hour, command...)),
-			"network = 'lab'\ncommand = " + tomlArray(l.on(2, command...)),
-			"network = 'second'\nssh = 'rig2'\ncommand = " + tomlArray(command),
+			"network = 'first'\ncommand = " + list(command...),
+			"network = 'second'\nssh = 'rig2'\ncommand = " + list(ahead(8*time.Hour, command...)...),
+			"network = 'lab'\ncommand = " + list(l.on(2, command...)...),
+			"network = 'second'\nssh = 'rig2'\ncommand = " + list(command...),
 		}[min(m, 2+m%2)]
 	}), "--for", "1s")
 	checkOracleRun(t, random, r)
@@ -68,7 +68,7 @@ func TestSSHPassesArgumentsAndSettingsAndEndsTheModelWithTheRun(t *testing.T) {
 
 	arguments := []string{"two words", "", "it's", `"$HOME" $(id) \n; *`, "line\nbreak", "--", "é%s"}
 	script := `printf '<%s>' "$@" "$VSM_WAIT" "$PWD" > arguments; exec testmodel`
-	l.run("stop_grace = '30s'\n"+rig+tomlArray(append([]string{"sh", "-c", script, "sh"}, arguments...)), "--for", "5ms").expect(0)
+	l.run("stop_grace = '30s'\n"+rig+list(append([]string{"sh", "-c", script, "sh"}, arguments...)...), "--for", "5ms").expect(0)
 	if got, _ := os.ReadFile(filepath.Join(l.dir, "arguments")); string(got) != "<"+strings.Join(append(arguments, "sleep", l.dir), "><")+">" {
 		t.Errorf("it was given %s", got)
 	}
