@@ -27,11 +27,22 @@ const (
 	HeaderSize = 48
 )
 
+// A slot on a ring is a frame, the time at which that was on the ring, and a commit
+// word, written last: the low 32 bits of the sample's index plus one.
+const (
+	ArrivedSize = 8
+	TrailerSize = ArrivedSize + 4
+)
+
 // Frame is the bytes of one frame.
 type Frame []byte
 
 // Size returns the length of a frame with so many bytes of values.
 func Size(values int) int { return HeaderSize + (values+3)&^3 }
+
+// Warm takes the frame's first KiB over from its readers' caches, so that writing
+// it later waits for nothing.
+func (f Frame) Warm() { prefetchToWrite(f[:min(len(f), 1024)]) }
 
 // Stamp fills in the header, all but the seal.
 func (f Frame) Stamp(sample int64, from, until, sent time.Duration, overruns int64) {

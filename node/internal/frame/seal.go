@@ -3,6 +3,8 @@ package frame
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"sync/atomic"
+	"unsafe"
 )
 
 // SealSize is the room that a seal takes at the start of a record.
@@ -25,10 +27,37 @@ func (s Seed) With(number uint64) Seed {
 
 // Seal writes a CRC32C of the rest of a record into its first four bytes.
 func (s Seed) Seal(record []byte) {
-	binary.LittleEndian.PutUint32(record, crc32.Update(uint32(s), castagnoli, record[SealSize:]))
+	binary.LittleEndian.PutUint32(record, checksum(uint32(s), record[SealSize:]))
 }
 
 // Intact reports whether a record is whole and was sealed under this seed.
 func (s Seed) Intact(record []byte) bool {
-	return binary.LittleEndian.Uint32(record) == crc32.Update(uint32(s), castagnoli, record[SealSize:])
+	return binary.LittleEndian.Uint32(record) == checksum(uint32(s), record[SealSize:])
 }
+
+// Sealer seals a frame that is filled from front to back.
+type Sealer struct {
+	sum   uint32
+	taken int
+}
+
+// Sealer starts on a frame.
+func (s Seed) Sealer() Sealer { return Sealer{uint32(s), SealSize} }
+
+// Copy puts values into the frame at an offset, before which nothing may change any
+// more. It sums the original: a long copy passes the cache by, and is slow to read back.
+func (s *Sealer) Copy(f Frame, at int, values []byte) {
+	s.sum = checksum(checksum(s.sum, f[s.taken:at]), values)
+	s.taken = at + copy(f[at:], values)
+}
+
+// Seal writes what Seed.Seal would, as the last of the frame that any CPU sees.
+func (s *Sealer) Seal(f Frame) { f.seal().Store(checksum(s.sum, f[s.taken:])) }
+
+// Finished is Intact for a frame where it is built: all that is read after it is final too.
+func (s Seed) Finished(f Frame) bool {
+	seal := f.seal().Load()
+	return seal == checksum(uint32(s), f[SealSize:])
+}
+
+func (f Frame) seal() *atomic.Uint32 { return (*atomic.Uint32)(unsafe.Pointer(&f[0])) }

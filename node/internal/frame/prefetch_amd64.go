@@ -1,0 +1,4 @@
+package frame
+
+//go:noescape
+func prefetchToWrite(p []byte)
