@@ -114,7 +114,7 @@ func (m *Model) Err() error {
 func (m *Model) Run(ctx context.Context, step func(Step) error) error {
 	defer m.end(errors.New("its step function panicked or ended its goroutine"))
 	for {
-		s, err := m.Next(ctx)
+		s, _, err := m.NextAhead(ctx, 0)
 		if err == ErrFinished {
 			return nil
 		}
@@ -134,44 +134,36 @@ func (m *Model) Run(ctx context.Context, step func(Step) error) error {
 // the run is paced or the model pinned. After the last step it returns
 // ErrFinished. After any error the model has left, and Next keeps returning it.
 func (m *Model) Next(ctx context.Context) (Step, error) {
-	if m.run == nil && m.outcome == nil {
-		if err := m.join(ctx); err != nil {
-			m.end(err)
-		}
-	}
-	if m.outcome != nil {
-		return Step{}, m.outcome
-	}
-	if m.run.resting {
-		return Step{}, m.Fail(errors.New("it asked for a step from within OnPause or OnResume"))
-	}
-	e := m.run.engine
-	err := e.Publish(ctx)
-	for err == nil {
-		var s Step
-		if s.Index, s.Time, s.Length, err = e.Begin(ctx); err == nil {
-			return s, nil
-		} else if err == engine.ErrHorizon {
-			err = m.rest(ctx)
-		}
-	}
-	m.end(err)
-	return Step{}, m.outcome
+	s, _, err := m.NextAhead(ctx, 0)
+	return s, err
 }
 
 // NextAhead is Next for a binding to another language, whose way back to the step
 // takes time. A model that spins until its steps are due returns up to lead sooner,
 // with the instant of rt.Now until which the caller must spin. Otherwise that is 0.
 func (m *Model) NextAhead(ctx context.Context, lead time.Duration) (s Step, due int64, err error) {
-	if m.run == nil || m.run.engine == nil {
-		s, err = m.Next(ctx)
-		return s, 0, err
+	if m.run == nil && m.outcome == nil {
+		if err := m.join(ctx); err != nil {
+			m.end(err)
+		}
+	}
+	if m.outcome != nil {
+		return s, 0, m.outcome
+	}
+	if m.run.resting {
+		return s, 0, m.Fail(errors.New("it asked for a step from within OnPause or OnResume"))
 	}
 	e := m.run.engine
-	e.Lead, e.Early = max(lead, 0), 0
-	s, err = m.Next(ctx)
-	e.Lead = 0
-	return s, e.Early, err
+	for err = e.Publish(ctx); err == nil; {
+		if due, err = e.Begin(ctx, max(lead, 0)); err == nil {
+			s.Index, s.Time, s.Length = e.Step()
+			return s, due, nil
+		} else if err == engine.ErrHorizon {
+			err = m.rest(ctx)
+		}
+	}
+	m.end(err)
+	return s, 0, m.outcome
 }
 
 // SetNextStep sets, during a step, the length of the steps after it. A length

@@ -36,6 +36,9 @@ func (c *card) OwnData() (bool, error) { return true, c.check(0, 0) }
 
 func (c *card) CheckRing() error { return c.check(0, 0) }
 
+// InPlace lends a range of the memory, for as long as the card is referred to.
+func (c *card) InPlace(offset, length int64) []byte { return c.memory[offset:][:length:length] }
+
 func (c *card) Read(offset int64, into []byte) error {
 	if err := c.check(offset, int64(len(into))); err != nil {
 		return err

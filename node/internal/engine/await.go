@@ -57,10 +57,15 @@ func (e *Engine) await(ctx context.Context, t task, longest *wait) error {
 			return err
 		}
 		var sleep bool
-		switch now, sleep = e.Waiter.Idle(); {
-		case since == 0 || lacking != lacked:
+		if now, sleep = e.Waiter.Idle(); since == 0 || lacking != lacked {
+			if since, askAt = now, 0; !sleep {
+				continue // most waits end here
+			}
+		}
+		switch {
+		case askAt == 0:
 			interval = e.patience()
-			since, askAt = now, now+int64(interval)
+			askAt = since + int64(interval)
 			e.Meter.waitFor(e.reasonOf(lacking))
 		case flowing && e.pace == 0 && now-since < int64(longestNap):
 			// On a crowded host its writer's turn has just not come, and asking would put that off.

@@ -28,7 +28,6 @@ func (a *Arena) Take(size, align int) []byte {
 type move struct {
 	buffer        []byte
 	group, offset int
-	packed        []byte // that place in an outgoing frame
 }
 
 // appendMove adds a move, or lengthens the last one if both its ends run on.

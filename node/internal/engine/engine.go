@@ -46,11 +46,6 @@ type Config struct {
 // Engine steps one model, on one goroutine.
 type Engine struct {
 	Config
-	// Lead is how long before a step is due Begin may return. If it does, it sets
-	// Early to that instant, and the caller waits out the rest.
-	Lead  time.Duration
-	Early int64
-
 	cadence timeline.Cadence
 	pace    timeline.Pace
 
@@ -108,6 +103,14 @@ func (e *Engine) Time() time.Duration { return e.time }
 // Round returns that of the horizon which the engine last acted on.
 func (e *Engine) Round() int { return e.orders.Round }
 
+// slots returns the zero value unless a group's are the host's own memory.
+func (e *Engine) slots(group int) (slots link.Slots) {
+	if shared, ok := e.Link.(link.Shared); ok {
+		slots = shared.Slots(group)
+	}
+	return slots
+}
+
 func (e *Engine) due(t time.Duration) int64 {
 	return e.Session.Local(e.orders.Start + int64(e.pace.Wall(t)))
 }
@@ -135,8 +138,8 @@ func (e *Engine) obey(orders *control.Orders) {
 // Publish publishes what the last step wrote or, at first, the initial outputs.
 func (e *Engine) Publish(ctx context.Context) error {
 	e.adopt()
-	e.Meter.next.Store(e.index)
-	e.Meter.reached.Store(int64(e.until))
+	e.Meter.next.set(e.index)
+	e.Meter.reached.set(int64(e.until))
 	var room wait
 	// A model that wakes from a long step must not write into a later run's slots.
 	err := e.Session.Err()
@@ -161,38 +164,43 @@ func (e *Engine) Publish(ctx context.Context) error {
 	}
 	e.outputs.publish(e.Session.Clock(now))
 	e.watch.free = rt.Now()
-	e.Meter.broadcast.Store(e.watch.free - now)
+	e.Meter.broadcast.set(e.watch.free - now)
 	e.Meter.vitals.refresh(&e.watch.work, &e.wake)
 	e.inputs.begin()
 	return nil
 }
 
-// Begin returns when the step after the last Publish may run. After ErrHorizon it
-// may be called again.
-func (e *Engine) Begin(ctx context.Context) (index int64, t, length time.Duration, err error) {
+// Begin returns when the step after the last Publish may run, or up to lead sooner:
+// the caller then waits until the instant early. After ErrHorizon it may be called again.
+func (e *Engine) Begin(ctx context.Context, lead time.Duration) (early int64, err error) {
 	for begun := false; !begun; {
-		if begun, err = e.tryToBegin(ctx); err != nil {
+		if begun, early, err = e.tryToBegin(ctx, lead); err != nil {
 			e.closeIncidents()
 			e.watch.input = wait{}
-			return 0, 0, 0, err
+			return 0, err
 		}
 	}
 	e.index++
-	e.Meter.begun.Store(e.index)
-	return e.index - 1, e.time, e.until - e.time, nil
+	e.Meter.begun.set(e.index)
+	return early, nil
+}
+
+// Step returns the one that has begun.
+func (e *Engine) Step() (index int64, t, length time.Duration) {
+	return e.index - 1, e.time, e.until - e.time
 }
 
 // tryToBegin does a bounded part of the wait before a step.
-func (e *Engine) tryToBegin(ctx context.Context) (begun bool, err error) {
+func (e *Engine) tryToBegin(ctx context.Context, lead time.Duration) (begun bool, early int64, err error) {
 	e.adopt()
 	switch err := e.interruption(ctx); {
 	case err != nil:
-		return false, err
+		return false, 0, err
 	case e.orders.Reaches(e.time):
-		return false, ErrHorizon
+		return false, 0, ErrHorizon
 	case !e.Gate.open(e.time):
 		rt.SleepUntil(rt.Now() + int64(holdNap))
-		return false, nil
+		return false, 0, nil
 	}
 	under, due := e.orders, int64(0)
 	if e.pace > 0 {
@@ -201,7 +209,7 @@ func (e *Engine) tryToBegin(ctx context.Context) (begun bool, err error) {
 		e.Link.Poll()
 		e.inputs.early()
 		if e.watch.beforeSleep(due); !e.Waiter.Approach(due, longestNap) {
-			return false, nil
+			return false, 0, nil
 		}
 	}
 	e.inputs.imminent = true
@@ -209,22 +217,22 @@ func (e *Engine) tryToBegin(ctx context.Context) (begun bool, err error) {
 		if e.inputs.overtaken && e.timed {
 			e.watch.abandon(due)
 		}
-		return false, err
+		return false, 0, err
 	}
 	if e.pace == 0 {
-		return e.Gate.enter(e.time, under), nil
+		return e.Gate.enter(e.time, under), 0, nil
 	}
-	lead := min(e.Lead, e.Waiter.Margin()) // 0 for a model that sleeps to the end
+	lead = min(lead, e.Waiter.Margin()) // 0 for a model that sleeps to the end
 	now := e.Waiter.Arrive(due - int64(lead))
 	if now < due {
-		now, e.Early = due, due
+		now, early = due, due
 	}
 	if begun = e.Gate.enter(e.time, under); begun {
 		if e.watch.begin(due, now); e.timed {
 			e.wake.Record(time.Duration(now - due))
 		}
 	}
-	return begun, nil
+	return begun, early, nil
 }
 
 func (e *Engine) interruption(ctx context.Context) error {

@@ -11,16 +11,17 @@ import (
 // forcer applies forces to the frames that are about to be published. Each works
 // from the model's buffer or from the sample before, so none has any state.
 type forcer struct {
-	e              *Engine
-	values, before map[int][]byte // by group: in the frame, and what a freeze needs of the last
-	primed         bool           // the frames hold a published sample
-	serial         int            // of the live forces that it last acted on
+	e       *Engine
+	planned []plan.Force
+	before  map[int][]byte // by group: what a freeze needs of the last sample
+	primed  bool           // the frames hold a published sample
+	serial  int            // of the live forces that it last acted on
 }
 
 func (f *forcer) init(e *Engine, frames []outFrame) {
-	f.e, f.primed, f.values, f.before = e, false, map[int][]byte{}, map[int][]byte{}
+	f.e, f.planned, f.primed, f.before = e, e.Plan.Models[e.Model].Forces, false, map[int][]byte{}
 	for _, out := range frames {
-		f.values[out.group], f.before[out.group] = out.frame.Values(), make([]byte, len(out.frame.Values()))
+		f.before[out.group] = make([]byte, len(out.frame.Values()))
 		clear(f.before[out.group]) // fault the pages in now
 	}
 }
@@ -28,7 +29,7 @@ func (f *forcer) init(e *Engine, frames []outFrame) {
 // each visits the forces on the next sample. Live ones come last, and so win.
 func (f *forcer) each(visit func(*forcer, *plan.Force)) (any bool) {
 	e := f.e
-	for _, forces := range [...][]plan.Force{e.Plan.Models[e.Model].Forces, e.orders.Forces} {
+	for _, forces := range [...][]plan.Force{f.planned, e.orders.Forces} {
 		for i := range forces {
 			if forces[i].Covers(e.time) {
 				visit(f, &forces[i])
@@ -43,7 +44,7 @@ func (f *forcer) each(visit func(*forcer, *plan.Force)) (any bool) {
 func (f *forcer) part(force *plan.Force) (kind plan.Type, values, before, own []byte) {
 	out := &f.e.Plan.Models[f.e.Model].Outputs[force.Output]
 	skip, size := force.First*out.Type.Size(), force.Count*out.Type.Size()
-	return out.Type, f.values[out.Group][out.Offset+skip:][:size], f.before[out.Group][out.Offset+skip:][:size], f.e.Outputs[force.Output][skip:][:size]
+	return out.Type, f.e.outputs.values(out.Group)[out.Offset+skip:][:size], f.before[out.Group][out.Offset+skip:][:size], f.e.Outputs[force.Output][skip:][:size]
 }
 
 func (f *forcer) remember(force *plan.Force) {

@@ -16,10 +16,10 @@ import (
 // Meter is a model's progress and health. The step writes it and any goroutine
 // reads it, with atomics alone.
 type Meter struct {
-	next, begun             atomic.Int64 // the index after its last finished step, and after its last begun
-	reached, broadcast      atomic.Int64
+	next, begun             gauge // the index after its last finished step, and after its last begun
+	reached, broadcast      gauge
+	waitsFor, subject       gauge // a Reason
 	overruns, substitutions atomic.Int64
-	waitsFor, subject       atomic.Int64 // a Reason
 	thread                  atomic.Int64 // that steps, if it is always the same
 	vitals                  vitals
 
@@ -35,7 +35,7 @@ type peers struct {
 }
 
 type peer struct {
-	back, errors atomic.Int64 // back is -1 until a sample has come
+	back, errors gauge // back is -1 until a sample has come
 	repairs      int64
 }
 
@@ -62,12 +62,12 @@ func (m *Meter) peer(name string) *peer {
 }
 
 func (p *peer) heard(f frame.Frame, receipt link.Receipt) {
-	p.back.Store(int64(max(receipt.Arrived-f.Sent(), 0)))
+	p.back.set(int64(max(receipt.Arrived-f.Sent(), 0)))
 	if receipt.Repaired {
 		p.repairs++
 	}
 	if errors := f.Overruns() + p.repairs; errors > p.errors.Load() {
-		p.errors.Store(errors)
+		p.errors.set(errors)
 	}
 }
 
@@ -89,8 +89,8 @@ func (m *Meter) Progress() control.Progress {
 func (m *Meter) Reached() time.Duration { return time.Duration(m.reached.Load()) }
 
 func (m *Meter) waitFor(reason incident.Reason) {
-	m.subject.Store(reason.Subject)
-	m.waitsFor.Store(int64(reason.Peer)<<32 | int64(reason.Cause))
+	m.subject.set(reason.Subject)
+	m.waitsFor.set(int64(reason.Peer)<<32 | int64(reason.Cause))
 }
 
 // look is the stepping thread as it was first seen in some step.

@@ -21,8 +21,9 @@ type publisher struct {
 	untils  []time.Duration // of the samples in the history, by slot
 	slot    int             // of the next sample
 	frames  []outFrame
-	copies  []move   // from the model's buffers into the frames, in the order of declaration
-	bools   [][]byte // within the frames
+	copies  []move // from the model's buffers into the frames, in the order of declaration
+	bools   []move
+	frameOf map[int]int // by group
 	readers []plan.Reader
 	// released is the earliest time that any reader was last known to need.
 	released time.Duration
@@ -36,25 +37,37 @@ type publisher struct {
 }
 
 type outFrame struct {
-	group int
-	seed  frame.Seed
-	frame frame.Frame
+	group  int
+	seed   frame.Seed
+	sealer frame.Sealer
+	slots  link.Slots
+	frame  frame.Frame // of the latest sample
+}
+
+// packed returns where a move ends, whose group is an index of frames.
+func (p *publisher) packed(m *move) []byte {
+	return p.frames[m.group].frame.Values()[m.offset:][:len(m.buffer)]
 }
 
 func (p *publisher) init(e *Engine) {
 	model := &e.Plan.Models[e.Model]
 	p.e, p.untils = e, slices.Repeat([]time.Duration{-timeline.Forever}, model.History)
 	p.slot, p.frames, p.copies, p.bools, p.readers = 0, nil, nil, nil, nil
-	frames := map[int]frame.Frame{}
+	p.frameOf = map[int]int{}
 	delays := map[int]time.Duration{}
 	for g, group := range e.Plan.Groups {
 		if group.Model != e.Model {
 			continue
 		}
 		if group.Size > 0 {
-			frames[g] = make(frame.Frame, frame.Size(group.Size))
-			clear(frames[g])
-			p.frames = append(p.frames, outFrame{g, link.GroupSeed(e.Plan, g), frames[g]})
+			out := outFrame{group: g, seed: link.GroupSeed(e.Plan, g), slots: e.slots(g)}
+			if out.slots.Memory != nil {
+				out.frame = out.slots.Frame(0)
+			} else {
+				out.frame = make(frame.Frame, frame.Size(group.Size))
+				clear(out.frame) // fault the pages in now
+			}
+			p.frameOf[g], p.frames = len(p.frames), append(p.frames, out)
 		}
 		for _, reader := range group.Readers {
 			delays[reader.Model] = max(delays[reader.Model], reader.Delay)
@@ -67,17 +80,16 @@ func (p *publisher) init(e *Engine) {
 		}
 	}
 	for o, out := range model.Outputs {
-		p.copies = appendMove(p.copies, move{buffer: e.Outputs[o], group: out.Group, offset: out.Offset})
-		if out.Type == plan.Bool {
-			p.bools = append(p.bools, frames[out.Group].Values()[out.Offset:][:out.Count])
+		next := move{buffer: e.Outputs[o], group: p.frameOf[out.Group], offset: out.Offset}
+		if p.copies = appendMove(p.copies, next); out.Type == plan.Bool {
+			p.bools = appendMove(p.bools, next)
 		}
-	}
-	for i := range p.copies {
-		c := &p.copies[i]
-		c.packed = frames[c.group].Values()[c.offset:][:len(c.buffer)]
 	}
 	p.forces.init(e, p.frames)
 }
+
+// values returns those of a group in the latest sample.
+func (p *publisher) values(group int) []byte { return p.frames[p.frameOf[group]].frame.Values() }
 
 // overwrites returns the end of the sample that the next one replaces.
 func (p *publisher) overwrites() time.Duration { return p.untils[p.slot] }
@@ -118,42 +130,84 @@ func (p *publisher) ask() {
 
 func (p *publisher) publish(sent time.Duration) {
 	e := p.e
-	forced := p.forces.each((*forcer).remember)
-	for i := range p.copies {
-		copy(p.copies[i].packed, p.copies[i].buffer)
-	}
-	for _, values := range p.bools {
-		for i := range values {
-			values[i] = min(values[i], 1) // C may store any byte
-		}
-	}
-	marks := e.inputs.marks
+	marks, forced := e.inputs.marks, p.forces.each((*forcer).remember)
 	if forced {
-		p.forces.each((*forcer).apply)
 		marks |= plan.Forced
 	}
 	if overruns := e.Meter.overruns.Load(); overruns > p.overruns {
 		p.overruns, marks = overruns, marks|plan.Overran
 	}
-	p.put(e.index, e.time, e.until, sent, marks)
+	p.draft(e.index, e.time, e.until, sent, marks)
+	verbatim := !forced && len(p.bools) == 0
+	for i := range p.copies {
+		p.pack(&p.copies[i], verbatim)
+	}
+	for b := range p.bools {
+		values := p.packed(&p.bools[b])
+		for i := range values {
+			values[i] = min(values[i], 1) // C may store any byte
+		}
+	}
+	if forced {
+		p.forces.each((*forcer).apply)
+	}
+	p.put(e.until)
 	p.forces.confess()
-	// The digest comes last, so that no reader waits for it.
-	binary.LittleEndian.PutUint64(p.span[:], uint64(e.time))
-	binary.LittleEndian.PutUint64(p.span[8:], uint64(e.until))
+	// The rest comes last, so that no reader waits for it.
+	for i := range p.frames {
+		if slots := &p.frames[i].slots; slots.Memory != nil {
+			slots.Frame(e.index + 1).Warm()
+		}
+	}
+	p.sumUp(verbatim)
+}
+
+// draft begins the frames of a sample, in their slots where that can be done.
+func (p *publisher) draft(sample int64, from, until, sent time.Duration, marks plan.Marks) {
+	for i := range p.frames {
+		out := &p.frames[i]
+		if out.slots.Memory != nil {
+			out.frame = out.slots.Frame(sample)
+			clear(out.frame[len(out.frame)-4:]) // the padding
+		}
+		out.frame.Stamp(sample, from, until, sent, p.e.Meter.overruns.Load())
+		out.frame.Mark(marks)
+		out.sealer = out.seed.Sealer()
+	}
+}
+
+// A move this long is summed in the model's buffer, which is nearer than its copy.
+const long = 16 << 10
+
+// pack copies a move into its frame, where nothing will alter it if it is verbatim.
+func (p *publisher) pack(m *move, verbatim bool) {
+	if out := &p.frames[m.group]; verbatim && len(m.buffer) >= long {
+		out.sealer.Copy(out.frame, frame.HeaderSize+m.offset, m.buffer)
+	} else {
+		copy(p.packed(m), m.buffer)
+	}
+}
+
+// sumUp adds the sample to the digest.
+func (p *publisher) sumUp(verbatim bool) {
+	binary.LittleEndian.PutUint64(p.span[:], uint64(p.e.time))
+	binary.LittleEndian.PutUint64(p.span[8:], uint64(p.e.until))
 	_, _ = p.digest.Write(p.span[:])
 	for i := range p.copies {
-		_, _ = p.digest.Write(p.copies[i].packed)
+		values := p.copies[i].buffer
+		if !verbatim || len(values) < long {
+			values = p.packed(&p.copies[i])
+		}
+		_, _ = p.digest.Write(values)
 	}
 }
 
 // put sends the frames, whose values are in place, as one sample.
-func (p *publisher) put(sample int64, from, until, sent time.Duration, marks plan.Marks) {
+func (p *publisher) put(until time.Duration) {
 	p.forces.primed = true
 	for i := range p.frames {
 		out := &p.frames[i]
-		out.frame.Stamp(sample, from, until, sent, p.e.Meter.overruns.Load())
-		out.frame.Mark(marks)
-		out.seed.Seal(out.frame)
+		out.sealer.Seal(out.frame)
 		p.e.Link.Put(out.group, out.frame)
 	}
 	if p.untils[p.slot], p.slot = until, p.slot+1; p.slot == len(p.untils) {

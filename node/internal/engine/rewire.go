@@ -65,16 +65,13 @@ func (e *Engine) Attach(p *plan.Plan, l link.Link, history History) {
 	e.Plan, e.Link = p, l
 	e.wire()
 	e.adopt()
-	frames := map[int][]byte{}
-	for _, out := range e.outputs.frames {
-		frames[out.group] = out.frame.Values()
-	}
 	for _, sample := range history {
+		e.outputs.draft(sample.index, sample.from, sample.until, sample.sent, sample.marks)
 		for o, value := range sample.outputs {
 			out := &p.Models[e.Model].Outputs[o]
-			copy(frames[out.Group][out.Offset:], value)
+			copy(e.outputs.values(out.Group)[out.Offset:], value)
 		}
-		e.outputs.put(sample.index, sample.from, sample.until, sample.sent, sample.marks)
+		e.outputs.put(sample.until)
 	}
 	l.Tell(e.Model, e.time) // its next step may be far past the horizon
 	e.inputs.lenient = true // what was sent during the pause may need repair

@@ -17,10 +17,9 @@ type lateRule struct {
 	aborts       *plan.Input // nil if none does
 	stalest      *plan.Input // the one with the least max_stale
 	lines        []line
-	heldUntil    time.Duration // the end of the sample in the buffers
 }
 
-func newLateRule() lateRule { return lateRule{grace: timeline.Forever} }
+func newLateRule() *lateRule { return &lateRule{grace: timeline.Forever} }
 
 func (r *lateRule) add(in *plan.Input, buffer []byte, part, offset int) {
 	if r.defaultGrace = r.defaultGrace || in.Grace == nil; in.Grace != nil {
@@ -80,7 +79,7 @@ func (l *latcher) flag(t *tap, cause incident.Cause, missing int64) (age time.Du
 	if !t.flagged || t.reason.Cause != cause {
 		t.reason, t.began = incident.Reason{Cause: cause, Peer: int32(t.model), Subject: missing}, e.Session.Clock(now)
 	}
-	age, t.got = max(t.seen(e.time)-t.late.heldUntil, 0), 0
+	age, t.got = max(t.seen(e.time)-t.heldUntil, 0), 0
 	t.mark(Freshness{Age: age, Substituted: true, Stale: cause == incident.Absent})
 	t.substitutions.Add(e.Incidents, &incident.Record{
 		Kind: incident.Substitution, Reason: t.reason, Step: e.index, Count: 1, From: e.time, Until: e.until,

@@ -14,28 +14,30 @@ import (
 
 // tap is the inputs that come from one writer with one delay, and so from one sample.
 type tap struct {
-	timeline.Tap
-	model        int
-	parts        []part
-	history      int64
-	overwritable bool // the writer may not have waited for us
-	writer       *peer
-	tenure       control.Tenure
-
-	until  time.Duration   // of the sample in the buffers, in the reader's time
-	cursor timeline.Cursor // where the search for the next sample starts
-	got    int             // how many parts of the sample at the cursor have been taken
-	asks   int
+	// What every step touches comes first, in few cache lines.
+	until     time.Duration   // of the sample in the buffers, in the reader's time
+	heldUntil time.Duration   // and in the writer's
+	cursor    timeline.Cursor // where the search for the next sample starts
+	got       int             // how many parts of the sample at the cursor have been taken
+	asks      int
+	parts     []part
+	writer    *peer
+	stash     *stash // nil if frames go straight to the buffers
+	flagged   bool
 
 	// Of the frame last taken, for the stopwatch.
 	sample        int64
 	sent, arrived time.Duration
 
+	timeline.Tap
+	model        int
+	history      int64
+	overwritable bool // the writer may not have waited for us
+	tenure       control.Tenure
+
 	freshness     []*Freshness
-	flagged       bool
-	late          lateRule
-	stash         *stash // nil if frames go straight to the buffers
-	substitutions incident.Run
+	late          *lateRule
+	substitutions *incident.Run
 	reason        incident.Reason // of the present run of substitutions
 	began         time.Duration
 }
@@ -44,6 +46,17 @@ type tap struct {
 type part struct {
 	group  int
 	copies []move
+	slots  link.Slots // if it is read in place
+}
+
+func (p *part) get(from link.Link, sample int64) (frame.Frame, link.Receipt) {
+	if p.slots.Memory != nil {
+		return p.slots.Peek(sample)
+	}
+	if f := from.Get(p.group, sample); f != nil {
+		return f, from.Receipt()
+	}
+	return nil, link.Receipt{}
 }
 
 func newTaps(e *Engine) (taps []tap) {
@@ -64,7 +77,7 @@ func newTaps(e *Engine) (taps []tap) {
 			taps = append(taps, tap{
 				Tap:   timeline.Tap{Writer: route.Cadence(e.Plan, in.Source.Model), Reader: e.cadence, Delay: in.Delay},
 				model: in.Source.Model, history: int64(writer.History), overwritable: writer.Hard || self.Optional,
-				writer: e.Meter.peer(writer.Name), late: newLateRule(),
+				writer: e.Meter.peer(writer.Name), late: newLateRule(), substitutions: &incident.Run{},
 			})
 		}
 		t, out := &taps[index], e.Plan.Output(*in.Source)
@@ -77,9 +90,17 @@ func newTaps(e *Engine) (taps []tap) {
 		t.late.add(&self.Inputs[i], e.Inputs[i], p, out.Offset)
 	}
 	for i := range taps {
+		t, optional := &taps[i], e.Plan.Models[taps[i].model].Optional
 		// A step that may go on without a sample must not be left with half of it.
-		if t := &taps[i]; self.Hard || len(t.parts) > 1 && e.Plan.Models[t.model].Optional {
+		if self.Hard || len(t.parts) > 1 && optional {
 			t.stash = newStash(e.Plan, t.parts)
+		}
+		// A slot is read in place only if nobody can be writing it. A reader of a
+		// variable writer also looks at samples that it has let go of.
+		if !self.Hard && !t.overwritable && !optional && !t.Writer.Variable() {
+			for p := range t.parts {
+				t.parts[p].slots = e.slots(t.parts[p].group)
+			}
 		}
 	}
 	return taps
@@ -89,7 +110,7 @@ func newTaps(e *Engine) (taps []tap) {
 func (t *tap) inherit(former []tap) {
 	for i := range former {
 		if former[i].model == t.model && former[i].Delay == t.Delay {
-			t.late.heldUntil = former[i].late.heldUntil
+			t.heldUntil = former[i].heldUntil
 		}
 	}
 }
@@ -116,17 +137,19 @@ func (t *tap) latch(e *Engine) (lacking link.Need, done bool) {
 	if e.time < t.until {
 		return lacking, true
 	}
-	sample, f := t.cursor.Sample, frame.Frame(nil)
+	if seen := t.seen(e.time); seen != t.cursor.From && t.got == 0 && !t.Writer.Variable() {
+		t.cursor = timeline.Cursor{Sample: t.Writer.Index(seen), From: seen}
+	}
+	sample, f, receipt := t.cursor.Sample, frame.Frame(nil), link.Receipt{}
 	for ; t.got < len(t.parts); t.got++ {
-		if t.got == 0 {
-			sample, f = t.find(e)
+		if t.got == 0 && t.Writer.Variable() {
+			sample, f, receipt = t.find(e)
 		} else {
-			f = e.Link.Get(t.parts[t.got].group, sample)
+			f, receipt = t.parts[t.got].get(e.Link, sample)
 		}
 		if f == nil {
 			return link.Need{Kind: link.Samples, Subject: t.parts[t.got].group, Sample: sample, Count: 1}, false
 		}
-		receipt := e.Link.Receipt()
 		if t.writer.heard(f, receipt); receipt.Repaired {
 			e.Meter.vitals.repaired.Add(1)
 		}
@@ -152,7 +175,7 @@ func (t *tap) latch(e *Engine) (lacking link.Need, done bool) {
 // hold notes which sample the buffers have.
 func (t *tap) hold(sample int64, until time.Duration) {
 	t.cursor, t.got, t.asks = timeline.Cursor{Sample: sample + 1, From: until}, 0, 0
-	t.until, t.late.heldUntil = until+t.Delay, until
+	t.until, t.heldUntil = until+t.Delay, until
 }
 
 func (p *part) fill(values []byte) {
@@ -168,9 +191,9 @@ func (t *tap) mark(freshness Freshness) {
 	}
 }
 
-// find returns the first part's frame that covers this step, and leaves the cursor
-// on it, or returns the sample to wait for. With a fixed writer the first try is the one.
-func (t *tap) find(e *Engine) (sample int64, f frame.Frame) {
+// find returns a variable writer's first frame that covers this step, and leaves the
+// cursor on it, or returns the sample to wait for.
+func (t *tap) find(e *Engine) (sample int64, f frame.Frame, receipt link.Receipt) {
 	group, seen := t.parts[0].group, t.seen(e.time)
 	for sample = t.Seek(e.time, t.cursor); ; {
 		if f = e.Link.Get(group, sample); f != nil {
@@ -179,21 +202,18 @@ func (t *tap) find(e *Engine) (sample int64, f frame.Frame) {
 				if !t.writerIsAway(e.time) {
 					e.inputs.fellBehind(t)
 				}
-				return sample, nil
+				return sample, nil, receipt
 			case seen < f.Until():
 				t.cursor = timeline.Cursor{Sample: sample, From: f.From()}
-				return sample, f
+				return sample, f, e.Link.Receipt()
 			}
 			t.cursor = timeline.Cursor{Sample: sample + 1, From: f.Until()}
 			sample = t.Seek(e.time, t.cursor)
 			continue
 		}
-		if !t.Writer.Variable() {
-			return sample, nil
-		}
 		by, overtaken := e.Link.Overtaken(group, sample)
 		if !overtaken || t.writerIsAway(e.time) {
-			return sample, nil
+			return sample, nil, receipt
 		}
 		// Ours is among the rest, unless the writer did not wait: then the next begins too late.
 		sample = by - t.history + 1

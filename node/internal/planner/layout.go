@@ -21,9 +21,6 @@ type Space struct {
 	PerMember  int64 // kept free at Start for each model and gateway
 }
 
-// TrailerSize is what follows the frame in each slot on a ring.
-const TrailerSize = 12
-
 const (
 	// A paced writer keeps this much extra, so that spies and a hard model's readers survive a stall.
 	defaultLag       = 100 * time.Millisecond
@@ -39,7 +36,7 @@ func layOut(p *plan.Plan, rig Rig) (notes []string, err error) {
 	delays := make([]time.Duration, len(p.Models))
 	for g := range p.Groups {
 		group := &p.Groups[g]
-		group.SlotSize = roundUp(int64(frame.Size(group.Size))+TrailerSize, line)
+		group.SlotSize = roundUp(int64(frame.Size(group.Size))+frame.TrailerSize, line)
 		for _, reader := range group.Readers {
 			delays[group.Model] = max(delays[group.Model], reader.Delay)
 		}

@@ -43,7 +43,7 @@ func soundDelay(delay time.Duration) bool { return delay >= 0 && delay <= MaxSpa
 
 func soundGroup(p *plan.Plan, g *plan.Group) bool {
 	return has(p.Models, g.Model) && len(g.Slots) == len(p.Networks) &&
-		g.Size >= 0 && g.Size < 2*MaxSampleSize && g.SlotSize >= int64(frame.Size(g.Size))+TrailerSize &&
+		g.Size >= 0 && g.Size < 2*MaxSampleSize && g.SlotSize >= int64(frame.Size(g.Size))+frame.TrailerSize &&
 		!slices.ContainsFunc(g.Readers, func(r plan.Reader) bool { return !has(p.Models, r.Model) || !soundDelay(r.Delay) })
 }
 

@@ -3,27 +3,23 @@ package ring
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/vsm/vsm/hal"
 	"github.com/vsm/vsm/node/internal/frame"
 	"github.com/vsm/vsm/node/internal/link"
-	"github.com/vsm/vsm/node/internal/planner"
 	"github.com/vsm/vsm/node/internal/route"
 	"github.com/vsm/vsm/rt"
 )
 
-// A slot is a frame, the time at which that was on the ring, and a commit word,
-// written last: the low 32 bits of the sample's index plus one. A reader polls
-// that word and copies the rest once.
-//
 // A member's block:
 //
 //	0                   64            128
 //	| seal | position | | asks made | | the last 16 asks, see asks.go
 const (
-	arrivedSize  = planner.TrailerSize - 4
+	arrivedSize  = frame.ArrivedSize
 	positionSize = frame.SealSize + 8
 	gatewayBell  = 60 // names a gateway's bell; no data is there
 )
@@ -54,16 +50,26 @@ type ringLink struct {
 	*repairs // nil on a ring that loses nothing
 }
 
+// inPlace is a card whose memory is the host's own.
+type inPlace interface {
+	InPlace(offset, length int64) []byte
+}
+
 // position is what is known of a model's.
 type position struct {
 	reached time.Duration
 	seal    atomic.Uint64 // of the record last read, plus one; 0 has it read again
+
+	needed   bool  // we stand for the model, and some member keeps samples for it
+	gateways []int // those among them
 }
 
 type slots struct {
 	first, stride, count int64
 	frameSize            int64
 	seed                 frame.Seed
+	gateways             []route.Audience
+	memory               []byte  // nil unless they are the host's own
 	written              []int64 // the sample in each slot plus one, if we supply the group
 }
 
@@ -94,12 +100,24 @@ func (m *medium) Attach(config link.Config) (link.Link, error) {
 		if view.Source(g) == view.Self {
 			s.written = make([]int64, s.count)
 			clear(s.written) // fault the pages in now
+			s.gateways = slices.DeleteFunc(slices.Clone(view.Audiences[g]), func(to route.Audience) bool { return !view.IsGateway(to.Member) })
 		}
 		if config.Uses(g) {
 			largest = max(largest, int(s.frameSize)+arrivedSize)
 			l.inUse = append(l.inUse, [2]int64{s.first, s.stride * s.count})
+			if card, ok := m.card.(inPlace); ok {
+				s.memory = card.InPlace(s.first, s.stride*s.count)
+			}
 		}
 		l.groups = append(l.groups, s)
+	}
+	for model, suppliers := range view.Suppliers {
+		p := &l.positions[model]
+		for _, supplier := range suppliers {
+			if p.needed = true; view.IsGateway(supplier.Member) {
+				p.gateways = append(p.gateways, supplier.Member)
+			}
+		}
 	}
 	l.scratch = make([]byte, largest)
 	clear(l.scratch)
@@ -147,14 +165,16 @@ func (l *ringLink) Put(group int, f frame.Frame) {
 		l.kept[group].keep(slot, f, l.clock(rt.Now()), l.pass.Load())
 	}
 	at := s.first + slot*s.stride
-	_ = l.card.Write(at, f)
+	if s.memory == nil || &s.memory[at-s.first] != &f[0] {
+		_ = l.card.Write(at, f)
+	}
 	binary.LittleEndian.PutUint64(l.arrived[:], uint64(l.clock(rt.Now()))&^writtenAgain)
 	_ = l.card.Write(at+s.frameSize, l.arrived[:])
 	_ = l.card.Store(s.commit(at), uint32(sample+1))
 	l.card.Ring(s.first)
 	l.frames++
-	for i := range l.view.Audiences[group] {
-		if to := &l.view.Audiences[group][i]; l.view.IsGateway(to.Member) && to.Reads(sample) {
+	for i := range s.gateways {
+		if to := &s.gateways[i]; to.Reads(sample) {
 			l.wakeGateway(to.Member)
 		}
 	}
@@ -163,18 +183,16 @@ func (l *ringLink) Put(group int, f frame.Frame) {
 func (l *ringLink) wakeGateway(member int) { l.card.Ring(l.window.member(member) + gatewayBell) }
 
 func (l *ringLink) Tell(model int, position time.Duration) {
-	suppliers := l.view.Suppliers[model]
-	if len(suppliers) == 0 {
+	p := &l.positions[model]
+	if !p.needed {
 		return
 	}
 	if l.repairs != nil {
 		l.lastTold[model].Store(int64(position))
 	}
 	l.writePosition(model, position, l.told[:])
-	for _, supplier := range suppliers {
-		if l.view.IsGateway(supplier.Member) {
-			l.wakeGateway(supplier.Member)
-		}
+	for _, gateway := range p.gateways {
+		l.wakeGateway(gateway)
 	}
 }
 
@@ -183,6 +201,12 @@ func (l *ringLink) writePosition(model int, position time.Duration, record []byt
 	publish(l.card, l.window.member(model), l.seed, record)
 }
 
+func (l *ringLink) Slots(group int) link.Slots {
+	s := &l.groups[group]
+	return link.Slots{Memory: s.memory, Stride: s.stride, Count: s.count, FrameSize: s.frameSize, Seed: s.seed}
+}
+
+// Get polls the commit word, and then copies the rest once.
 func (l *ringLink) Get(group int, sample int64) frame.Frame {
 	s := &l.groups[group]
 	if l.repairs != nil && s.written != nil {

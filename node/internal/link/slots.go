@@ -1,0 +1,40 @@
+package link
+
+import (
+	"encoding/binary"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/vsm/vsm/node/internal/frame"
+)
+
+// Shared is a Link whose slots may be the host's own memory.
+type Shared interface {
+	// Slots returns those of a group, which last as long as the Link, or the zero value.
+	Slots(group int) Slots
+}
+
+// Slots is a group's history where frames can be built and read in place, which
+// saves a copy at each end.
+type Slots struct {
+	Memory                   []byte
+	Stride, Count, FrameSize int64
+	Seed                     frame.Seed
+}
+
+// Frame returns the place of a sample, whatever that holds. Its writer may build
+// the frame there, and then Put it.
+func (s *Slots) Frame(sample int64) frame.Frame {
+	return s.Memory[sample%s.Count*s.Stride:][:s.FrameSize]
+}
+
+// Peek is Get without the copy, for a reader that the writer waits for.
+func (s *Slots) Peek(sample int64) (frame.Frame, Receipt) {
+	f := s.Frame(sample)
+	trailer := (*[frame.TrailerSize]byte)(f[len(f):cap(f)])
+	if (*atomic.Uint32)(unsafe.Pointer(&trailer[frame.ArrivedSize])).Load() != uint32(sample+1) || f.Sample() != sample || !s.Seed.Finished(f) {
+		return nil, Receipt{}
+	}
+	return f, Receipt{Arrived: time.Duration(binary.LittleEndian.Uint64(trailer[:]))}
+}
