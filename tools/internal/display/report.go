@@ -8,6 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode"
 
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/server"
@@ -20,6 +21,16 @@ func Table(w io.Writer, rows [][]string) {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
 	_ = table.Flush()
+}
+
+// Printable keeps a user's or a model's words from steering the terminal.
+func Printable(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) {
+			return ' '
+		}
+		return c
+	}, text)
 }
 
 // Latency gives a duration to three figures.

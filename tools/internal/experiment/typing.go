@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/vsm/vsm/tools/internal/display"
 )
 
 // syntaxError says what is wrong at some offset, and shows that line.
@@ -21,14 +23,7 @@ func syntaxError(path, text string, offset int, cause error) error {
 	column := len(lead) + 1
 	lead = lead[max(0, len(lead)-shown):]
 	return fmt.Errorf("%s:%d:%d: %.2000s\n  %s%.*s\n  %*s^ here", path, 1+strings.Count(text[:start], "\n"), column, cmp.Or(typingFault(before, rest, said), said),
-		strings.ReplaceAll(string(lead), "\t", " "), shown, strings.Map(printable, rest), len(lead), "")
-}
-
-func printable(c rune) rune {
-	if unicode.IsControl(c) {
-		return ' '
-	}
-	return c
+		strings.ReplaceAll(string(lead), "\t", " "), shown, display.Printable(rest), len(lead), "")
 }
 
 // typingFault names what a word processor, another keyboard or Windows has put where the

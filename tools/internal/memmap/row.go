@@ -48,7 +48,7 @@ func (r *row) isTitle() bool {
 
 func (r *row) field() (*Field, error) {
 	f := &Field{Row: r.Number, scale: 1, bigEndian: r.BigEndian}
-	f.Name, f.Unit = unescape(r.cell(nameColumn)), unescape(r.cell(unitColumn))
+	f.Name, f.Unit = sheet.Unescape(r.cell(nameColumn)), sheet.Unescape(r.cell(unitColumn))
 	for _, read := range [...]func(*row, *Field) error{(*row).texts, (*row).shape, (*row).place, (*row).bitField, (*row).choices, (*row).scaling, (*row).values} {
 		if err := read(r, f); err != nil {
 			return f, err

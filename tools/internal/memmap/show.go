@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
+
+	"github.com/vsm/vsm/tools/internal/sheet"
 )
 
 // Show prints the fields as CSV: a sheet with plain headings, which needs no
@@ -15,8 +16,8 @@ func (m *Map) Show(w io.Writer) error {
 	_ = table.Write(plainHeadings[:blockColumn]) // Error returns it
 	for _, f := range m.Fields {
 		_ = table.Write([]string{
-			escape(f.Name), strconv.FormatInt(f.Offset, 10), f.Type.String(), strconv.Itoa(f.Count), f.bitRange(),
-			either(f.Write, "write", "read"), either(f.bigEndian, "big", "little"), cellOf(f.scale), cellOf(f.bias), escape(f.Unit),
+			sheet.Escape(f.Name), strconv.FormatInt(f.Offset, 10), f.Type.String(), strconv.Itoa(f.Count), f.bitRange(),
+			either(f.Write, "write", "read"), either(f.bigEndian, "big", "little"), cellOf(f.scale), cellOf(f.bias), sheet.Escape(f.Unit),
 			cellOf(f.unwired), cellOf(f.safe), either(f.mayOverlap, "yes", ""),
 		})
 	}
@@ -36,19 +37,4 @@ func cellOf(value any) string {
 		return ""
 	}
 	return fmt.Sprint(value)
-}
-
-// escape keeps a spreadsheet from taking text for a formula.
-func escape(text string) string {
-	if strings.IndexAny(text, "=+-@") == 0 {
-		return "'" + text
-	}
-	return text
-}
-
-func unescape(cell string) string {
-	if text := strings.TrimPrefix(cell, "'"); escape(text) == cell {
-		return text
-	}
-	return cell
 }

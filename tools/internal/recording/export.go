@@ -5,8 +5,9 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
-	"regexp"
 	"slices"
+
+	"github.com/vsm/vsm/tools/internal/sheet"
 )
 
 // Table says what to export.
@@ -17,10 +18,6 @@ type Table struct {
 	Units bool // they end in " [unit]"
 	Marks bool // each model has a column for each mark
 }
-
-// formula finds where a spreadsheet could see a cell begin with a formula, whether it
-// splits at commas or, as in much of the world, at semicolons.
-var formula = regexp.MustCompile(`(^|;)([\s\p{Z}"]*[-=+@＝＋－＠])`)
 
 // Export writes CSV: a row for each time at which a sample of a chosen model begins.
 // A cell is empty where its model has no valid sample.
@@ -34,7 +31,7 @@ func (r *Reader) Export(to io.Writer, t Table) (rows int64, err error) {
 		if t.Units && unit != "" {
 			name += " [" + unit + "]"
 		}
-		header = append(header, formula.ReplaceAllString(name, "$1'$2"))
+		header = append(header, sheet.Escape(name))
 	}
 	for _, part := range t.Parts {
 		for i := range part.Count {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/vsm/vsm/tools/internal/display"
 	"github.com/vsm/vsm/tools/internal/monitor/source"
@@ -62,15 +61,9 @@ func lines(rig source.Rig, width, height int) []line {
 	return plain(all)
 }
 
-// plain keeps a model's own words, as in its error, from steering the terminal.
 func plain(all []line) []line {
 	for i := range all {
-		all[i].text = strings.Map(func(r rune) rune {
-			if unicode.IsControl(r) {
-				return ' '
-			}
-			return r
-		}, all[i].text)
+		all[i].text = display.Printable(all[i].text)
 	}
 	return all
 }
