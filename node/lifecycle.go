@@ -133,7 +133,7 @@ func (m *Model) prepare(ctx context.Context, session *control.Session, orders *c
 	}
 	r.engine = engine.New(engine.Config{
 		Plan: p, Model: orders.Member, Link: r.link, Session: session, Gate: &m.gate, Meter: &m.meter,
-		Waiter: r.loop.Waiter, Inputs: m.in.each, Outputs: m.out.each, Freshness: m.freshness, Incidents: r.incidents,
+		Waiter: r.loop.Waiter, Patience: r.loop.Patience, Inputs: m.in.each, Outputs: m.out.each, Freshness: m.freshness, Incidents: r.incidents,
 	})
 	session.Update(func(s *control.Status) { s.Ready, s.Refused = p.Revision, r.loop.Refused })
 	return nil

@@ -107,7 +107,7 @@ func place(members []*member) {
 		pinned          map[int]int // loops on each CPU
 		pinnedFIFO      map[int]bool
 	}
-	hosts := map[string]*host{}
+	hosts, inProcess := map[string]*host{}, map[control.Process]int{control.Self(): 1}
 	hard := slices.ContainsFunc(members, func(m *member) bool { return *cmp.Or(m.spec.Hard, &m.hello.Declaration.Hard) })
 	for _, m := range members {
 		settings := m.hello.Overrides.Over(m.spec.Settings).Over(m.hello.Defaults)
@@ -117,6 +117,7 @@ func place(members []*member) {
 			h = &host{pinned: map[int]int{}, pinnedFIFO: map[int]bool{}}
 			hosts[m.hello.Process.Host] = h
 		}
+		inProcess[m.hello.Process]++
 		loops := 1
 		if m.role == control.Gateway {
 			loops = 2 // one for each direction
@@ -138,6 +139,7 @@ func place(members []*member) {
 		h, cpu := hosts[m.hello.Process.Host], m.placement.Settings.CPU
 		m.placement.Crowding.Loops = h.loops
 		m.placement.Crowding.OwnCore = cpu != nil && h.pinned[*cpu] == 1
+		m.placement.OwnProcess = m.role == control.Model && inProcess[m.hello.Process] == 1
 		m.placement.FIFOCPUs = h.freeFIFO + len(h.pinnedFIFO)
 	}
 }

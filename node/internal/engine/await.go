@@ -73,7 +73,7 @@ func (e *Engine) await(ctx context.Context, t task, longest *wait) error {
 		case now >= askAt:
 			e.Link.Poll() // it may have come while we yielded
 			t.ask()
-			interval = min(interval+interval/4, longestNap)
+			interval = min(interval+interval/4, max(longestNap, e.Patience))
 			askAt = now + int64(interval)
 			continue
 		}
@@ -95,7 +95,7 @@ func (e *Engine) reasonOf(need link.Need) incident.Reason {
 func (e *Engine) patience() time.Duration {
 	const least = 100 * time.Microsecond
 	if e.pace == 0 {
-		return e.Link.Patience()
+		return max(e.Link.Patience(), e.Patience)
 	}
 	step := e.pace.Wall(e.until - e.time)
 	if e.hard {

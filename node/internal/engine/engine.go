@@ -37,6 +37,7 @@ type Config struct {
 	Gate      *Gate
 	Meter     *Meter
 	Waiter    *rt.Waiter
+	Patience  time.Duration // at pace 0, the least time between asks
 	Incidents *incident.Log
 	// The model's own buffers, in the order of declaration.
 	Inputs, Outputs [][]byte

@@ -16,15 +16,18 @@ import (
 // Placement is a member's settings, and who else is on its host. The server
 // works it out.
 type Placement struct {
-	Settings tuning.Settings
-	Crowding rt.Crowding
-	FIFOCPUs int  // how many CPUs the host's SCHED_FIFO loops can occupy at once
-	HardRun  bool `json:",omitempty"` // a model of the run is hard
+	Settings   tuning.Settings
+	Crowding   rt.Crowding
+	OwnProcess bool // it is a model, and neither another member nor the server is in its process
+	FIFOCPUs   int  // how many CPUs the host's SCHED_FIFO loops can occupy at once
+	HardRun    bool `json:",omitempty"` // a model of the run is hard
 }
 
 // Loop is what Enter has changed.
 type Loop struct {
 	Waiter *rt.Waiter
+	// Patience is the least time to wait for a sample before asking for it.
+	Patience time.Duration
 	// Refused says which settings could not be had, each with its remedy.
 	Refused []string
 
@@ -39,6 +42,9 @@ func Enter(place Placement, paced bool, period time.Duration, lockSlots func() e
 	settings := place.Settings
 	priority, wait := valueOf(settings.Priority), cmp.Or(settings.Wait, rt.WaitAuto)
 	l := &Loop{releases: []func(){rt.MakeRoom()}}
+	if !paced {
+		l.keepQuiet(place)
+	}
 
 	// SCHED_FIFO loops that never sleep, one on every CPU, freeze the host.
 	if priority > 0 && place.FIFOCPUs >= rt.CPU().CPUs {
