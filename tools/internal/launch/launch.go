@@ -155,7 +155,7 @@ func (l *launcher) attend(signals <-chan os.Signal, events <-chan keeper.Event) 
 			report := l.server.Report()
 			l.populate(report.Networks)
 			if poll.Reset(runningPoll); report.State == plan.Registering {
-				poll.Reset(startingPoll)
+				poll.Reset(startingPoll * time.Duration(1+len(report.Models)/8)) // a report of many takes the time that they need
 				l.mindMissing(display.Missing(report))
 			}
 			l.console.Progress(display.Progress(report))
