@@ -138,7 +138,7 @@ dist: all
 	tar -C build --owner=0 --group=0 -czf dist/$(DIST).tar.gz $(DIST)
 
 # The baselines need Debian's packages, which docs/performance.md lists.
-BASELINES := $(addprefix build/compare/,peer_udp peer_iox peer_dds shm_lockstep model)
+BASELINES := $(addprefix build/compare/,peer_udp peer_iox peer_dds shm_lockstep shm_chain model)
 PEER      := tools/compare/c/harness.c tools/compare/c/peer.h
 COMPILE    = mkdir -p $(@D) && $(CC) -O2 -Wall -Wextra -pthread $(filter %.c %.a,$^) -o $@
 
@@ -150,7 +150,7 @@ build/compare/peer_dds: tools/compare/c/net_dds.c build/compare/frame.c $(PEER)
 	$(COMPILE) -I$(@D) -lddsc
 build/compare/frame.c: tools/compare/c/frame.idl
 	mkdir -p $(@D) && cd $(@D) && idlc ../../$<
-build/compare/shm_lockstep: tools/compare/c/shm_lockstep.c tools/compare/c/floor.h
+build/compare/shm_%: tools/compare/c/shm_%.c tools/compare/c/floor.h
 	$(COMPILE)
 build/compare/model: tools/compare/c/model.c tools/compare/c/floor.h build/libvsm.a
 	$(COMPILE) -Ic

@@ -86,15 +86,25 @@ func gateway(l *lab, processes int, note noter) error {
 func scale(l *lab, processes int, note noter) error {
 	const chain = "--measure=chain --network=ring "
 	patient := *l
-	patient.length *= 3 // the end of a chain takes its steps in bursts
+	patient.length *= 5 // the end of a chain takes its steps in bursts
 	long, err1 := patient.bench(processes, chain)
 	short, err2 := patient.bench(32, chain)
 	wide, err3 := l.bench(2, chain+"--signals=50000 --bytes=400000")
+	both, err4 := l.bench(processes, chain+"--signals=391 --bytes=3128")
+	note("s to start with 391 outputs each", both.StartUp.Seconds())
 	note("µs a model-step", micros(long.Mean)/float64(processes))
 	note("with 32 models", micros(short.Mean)/32)
 	note("s to start", long.StartUp.Seconds())
 	note("s to start 2 models with 100,000 outputs", wide.StartUp.Seconds())
-	return errors.Join(err1, err2, err3)
+	return errors.Join(err1, err2, err3, err4)
+}
+
+func chainFloor(l *lab, processes int, note noter) (err error) {
+	for name, count := range map[string]int{"C floor, µs a model-step": processes, "C floor with 32": 32} {
+		each := func(name string, step float64) { note(name, step/float64(count)) }
+		err = errors.Join(err, l.baseline(name, each, built+"shm_chain", fmt.Sprint(count), fmt.Sprint(len(host.AllowedCPUs()))))
+	}
+	return err
 }
 
 // baseline runs one of the C programs, which print their mean.

@@ -66,8 +66,9 @@ var rows = []row{{
 	targets:     []target{{"Go", "memcpy", 3}},
 }, {
 	name: "scale", title: "256 models in a chain, and 100,000 signals", unit: "Median", counts: []int{256},
-	contestants: []contestant{scale},
+	contestants: []contestant{scale, chainFloor},
 	targets: []target{
-		{"µs a model-step", "with 32 models", 2}, {"s to start", "", 5}, {"s to start 2 models with 100,000 outputs", "", 5},
+		{"µs a model-step", "with 32 models", 2}, {"C floor, µs a model-step", "C floor with 32", 2},
+		{"s to start", "", 5}, {"s to start with 391 outputs each", "", 5}, {"s to start 2 models with 100,000 outputs", "", 5},
 	},
 }}

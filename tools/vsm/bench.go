@@ -119,7 +119,7 @@ func (b *benchPlan) run(cases []workload.Case, networksChosen bool) (err error) 
 	results, table := []bench.Result{}, bench.NewTable(os.Stdout, cases)
 	for _, c := range cases {
 		if c.Processes > 64 {
-			console.Note(fmt.Sprintf("starting %d processes, which can take a minute", c.Processes))
+			console.Note(fmt.Sprintf("starting %d processes, which takes some seconds", c.Processes))
 		}
 		var result bench.Result
 		if result, err = bench.Run(c, b.options, console); err != nil {
