@@ -152,8 +152,9 @@ build/compare/frame.c: tools/compare/c/frame.idl
 	mkdir -p $(@D) && cd $(@D) && idlc ../../$<
 build/compare/shm_%: tools/compare/c/shm_%.c tools/compare/c/floor.h
 	$(COMPILE)
+# The baselines fork, so their processes have one layout and share the CPU's branch predictions. So shall these.
 build/compare/model: tools/compare/c/model.c tools/compare/c/floor.h build/libvsm.a
-	$(COMPILE) -Ic
+	$(COMPILE) -Ic -no-pie
 
 # make bench ROWS='ring udp' runs only those; BENCHFLAGS=-update rewrites the page's figures.
 bench: vsm $(BASELINES)

@@ -42,11 +42,13 @@ func (c *allocationCounter) step(length time.Duration) (finish bool) {
 	case c.phase == 0:
 		c.began = time.Now()
 	case c.phase == 1 && time.Since(c.began) > warmUp:
+		// The profile must cover the count: reading that may itself start a thread.
+		runtime.MemProfileRate = 1
 		runtime.ReadMemStats(&c.stats)
-		c.before, c.began, runtime.MemProfileRate = c.stats.Mallocs, time.Now(), 1
+		c.before, c.began = c.stats.Mallocs, time.Now()
 	case c.phase == 2 && time.Since(c.began) > length:
-		runtime.MemProfileRate = 0
 		runtime.ReadMemStats(&c.stats)
+		runtime.MemProfileRate = 0
 		c.total = c.stats.Mallocs - c.before
 	default:
 		// Stopping allocates, so leave the other models time to close their counts.
