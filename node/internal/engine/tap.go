@@ -96,8 +96,9 @@ func newTaps(e *Engine) (taps []tap) {
 			t.stash = newStash(e.Plan, t.parts)
 		}
 		// A slot is read in place only if nobody can be writing it. A reader of a
-		// variable writer also looks at samples that it has let go of.
-		if !self.Hard && !t.overwritable && !optional && !t.Writer.Variable() {
+		// variable writer also looks at samples that it has let go of, and a gateway
+		// that has been started again may bring an old one.
+		if near := e.Plan.Models[t.model].Network == self.Network; near && !self.Hard && !t.overwritable && !optional && !t.Writer.Variable() {
 			for p := range t.parts {
 				t.parts[p].slots = e.slots(t.parts[p].group)
 			}
