@@ -33,7 +33,10 @@ func TestNothingAllocatesInARunningModelsProcess(t *testing.T) {
 			r := startRun(t, "stop_grace = '30s'\n"+file, "--pace", pace, "--record", newRecording(t))
 			r.await("stepping")
 			start(t, "vsm", "watch", "--every", "1h", "--url", r.await(`network udp is at (\S+)\n`))
-			r.expect(0, "[ring] complete=true allocations=0 ", "[udp] complete=true allocations=0 ", "[card] complete=true allocations=0 ")
+			r.expect(0, "[ring] complete=true allocations=0 ", "[udp] complete=true allocations=0 ")
+			if !underDetector() { // which moves the buffer of each write to a file to the heap
+				r.expect(0, "[card] complete=true allocations=0 ")
+			}
 		})
 	}
 }
