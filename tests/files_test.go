@@ -83,5 +83,6 @@ func TestAFileWhoseNameIsNearlyRightIsPointedOut(t *testing.T) {
 	t.Parallel()
 	vsm := inFolder(t, map[string]string{"Cycle.CSV": "", norm.NFD.String("Prüfung.toml"): "", "rig.toml": "[model.m]\ncsv = 'cycle.csv'\nstep = '1s'\n"})
 	vsm("run", "rig.toml").expect(2, `no such file or directory (did you mean "Cycle.CSV"?)`)
+	vsm("run", "rig").expect(2, "rig.toml")
 	vsm("run", "Prüfung.toml").expect(2, "whose accents are encoded otherwise")
 }

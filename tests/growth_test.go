@@ -92,7 +92,7 @@ func BenchmarkGrowth(b *testing.B) {
 		}, []string{"run rig --for 100ms"}},
 		{"limit-checks", 500, func(n int) map[string]string { return checks(n, "signal = 'a.s#'\nmax = 100") }, judging},
 		{"expr-checks", 100, func(n int) map[string]string { return checks(n, "expr = 'a.s# * 2 < 100'") }, judging},
-		{"table-checks", 10, func(n int) map[string]string {
+		{"table-checks", 100, func(n int) map[string]string {
 			return checks(n, "signal = 'a.s#'\nreference = 'reference'\ntolerance = 1")
 		}, judging},
 		{"recorded-steps", 20_000, func(n int) map[string]string { return recordedRig(50, n) }, recordings},

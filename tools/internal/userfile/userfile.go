@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vsm/vsm/node/spell"
@@ -37,8 +38,10 @@ func hint(path string) string {
 	const searched = 10_000
 	names, _ := folder.Readdirnames(searched)
 	name := filepath.Base(path)
+	stem := func(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
 	return spell.Hint(name, slices.DeleteFunc(names, func(other string) bool {
-		return other == name || !spell.Near(filepath.Ext(name), filepath.Ext(other)) || !spell.Near(name, other)
+		misspelt := other != name && spell.Near(stem(name), stem(other)) && spell.Near(filepath.Ext(name), filepath.Ext(other))
+		return !misspelt && stem(other) != name
 	}))
 }
 
