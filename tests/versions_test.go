@@ -51,7 +51,13 @@ func TestANewerPeerOrFileIsRefusedByName(t *testing.T) {
 	must(t, file.Close())
 	refused(ring, "a ring of version 2, and this build uses version 1")
 
-	start(t, "vsm", "serve", "--expect", "a", "--url", "udp://127.0.0.1:0?key_file="+writeFile(t, "rig.key", "vsm-key-2 00\n")).expect(2, "a key of version 2")
+	withKey := func(version string) run {
+		key := writeFile(t, "rig.key", "vsm-key-"+version+" "+strings.Repeat("0a", 32)+"\n")
+		must(t, os.Chmod(key, 0o600))
+		return startRun(t, watchful+"[network.n]\nurl = 'udp://127.0.0.1:0'\nkey_file = '"+key+"'\n"+model("m", "", ""), "--for", "1ms")
+	}
+	withKey("1").expect(0)
+	withKey("2").expect(2, "a key of version 2")
 
 	start(t, "vsm", "check", writeFile(t, "rig.toml", "version = 2\n")).expect(2, "reads version 1 of the experiment file, not 2")
 }

@@ -29,11 +29,8 @@ func (e *Experiment) withAccess(table value, rawURL, keyFile string, insecure bo
 		home, _ := os.UserHomeDir()
 		keyFile = filepath.Join(home, rest)
 	}
-	if keyFile != "" && !filepath.IsAbs(keyFile) {
-		keyFile = filepath.Join(e.Dir, keyFile)
-	}
 	if keyFile != "" {
-		query.Set("key_file", keyFile)
+		query.Set("key_file", beside(e.File, keyFile))
 	}
 	if insecure {
 		query.Set("insecure", "true")

@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -105,12 +104,4 @@ func (e *Experiment) VetChecks(p *plan.Plan) (models []string, err error) {
 		}
 	}
 	return check.Vet(e.Checks, p, awaited)
-}
-
-// beside returns where a path that a file names leads from here.
-func beside(file, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(filepath.Dir(file), path)
 }

@@ -9,11 +9,8 @@ import (
 
 	"github.com/vsm/vsm/node/plan"
 	"github.com/vsm/vsm/node/server"
-	"github.com/vsm/vsm/tools/internal/fmu"
-	"github.com/vsm/vsm/tools/internal/memmap"
 	"github.com/vsm/vsm/tools/internal/recording"
 	"github.com/vsm/vsm/tools/internal/replay"
-	"github.com/vsm/vsm/tools/internal/stimulus"
 )
 
 func replayKind() (Builtin, schema) {
@@ -22,27 +19,6 @@ func replayKind() (Builtin, schema) {
 		"replay":    func(v value) { c.Path = v.text() },
 		"departure": func(v value) { c.Insist = v.oneOf("report", "fail") == "fail" },
 	}
-}
-
-// Sources lists the files that a run reads, and so must not write.
-func (e *Experiment) Sources() []string {
-	paths := []string{e.File}
-	for _, program := range e.Programs {
-		switch c := program.Builtin.(type) {
-		case *replay.Config:
-			paths = append(paths, beside(e.File, c.Path))
-		case *fmu.Config:
-			paths = append(paths, beside(e.File, c.Path))
-		case *memmap.Config:
-			paths = append(paths, beside(e.File, c.Path))
-		case *stimulus.Config:
-			paths = append(paths, beside(e.File, c.Path))
-		}
-	}
-	for _, c := range e.Checks {
-		paths = append(paths, c.Reference.Path)
-	}
-	return paths
 }
 
 // FitReplays reads each recording that stands for a model, and fits the experiment to it.
