@@ -26,6 +26,7 @@ const (
 	maxMessage = 256 << 20
 
 	longestKept = 256 << 10 // only a plan or a report is longer
+	usualPlan   = 4 << 20   // for which room is made at once
 )
 
 // VersionError says that the peer speaks another version of the protocol.
@@ -89,11 +90,15 @@ func (in *receiver) receive(r io.Reader, message any) error {
 	}
 	in.rest = io.LimitedReader{R: r, N: int64(length)}
 	in.body.Reset()
+	if _, ok := message.(*Orders); ok {
+		in.body.Grow(min(int(length), usualPlan) + bytes.MinRead)
+	}
 	if _, err := in.body.ReadFrom(&in.rest); err != nil { // grows only with what really comes
 		return err
 	}
 	body := in.body.Bytes()
-	if len(body) > longestKept {
+	kept := len(body) <= longestKept
+	if !kept {
 		in.body = bytes.Buffer{}
 	}
 	if up, ok := message.(*Upward); ok && len(body) > 0 && body[0] == 0 {
@@ -103,7 +108,9 @@ func (in *receiver) receive(r io.Reader, message any) error {
 	body, enclosure, enclosed := bytes.Cut(body, []byte{0})
 	err := json.Unmarshal(body, message)
 	if orders, ok := message.(*Orders); ok && enclosed && orders.Briefing != nil {
-		orders.Briefing.enclosure = bytes.Clone(enclosure)
+		if orders.Briefing.enclosure = enclosure; kept {
+			orders.Briefing.enclosure = bytes.Clone(enclosure)
+		}
 	}
 	return err
 }
