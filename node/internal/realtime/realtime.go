@@ -43,7 +43,7 @@ func Enter(place Placement, paced bool, period time.Duration, lockSlots func() e
 	priority, wait := valueOf(settings.Priority), cmp.Or(settings.Wait, rt.WaitAuto)
 	l := &Loop{releases: []func(){rt.MakeRoom()}}
 	if !paced {
-		l.keepQuiet(place)
+		wait = l.keepQuiet(place, wait)
 	}
 
 	// SCHED_FIFO loops that never sleep, one on every CPU, freeze the host.

@@ -12,10 +12,11 @@ import (
 const throng = 32
 
 // keepQuiet spares a loop without deadlines what wake-ups it can, if it is one of a throng.
-func (l *Loop) keepQuiet(place Placement) {
+// It returns how the loop is to wait.
+func (l *Loop) keepQuiet(place Placement, wait rt.WaitMode) rt.WaitMode {
 	rivals := place.Crowding.Loops / rt.CPU().CPUs
 	if rivals < throng {
-		return
+		return wait
 	}
 	// What it lacks is hardly lost, and to ask for that would only put off its writer's turn.
 	l.Patience = time.Duration(rivals) * time.Millisecond
@@ -23,4 +24,9 @@ func (l *Loop) keepQuiet(place Placement) {
 	if place.OwnProcess && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(1) // until MakeRoom is undone
 	}
+	// A long round of turns looks like a busy process, and sleepers would make it longer.
+	if wait == rt.WaitAuto {
+		return rt.WaitYield
+	}
+	return wait
 }
