@@ -2,11 +2,8 @@ package sheet
 
 import (
 	"bytes"
-	"encoding/xml"
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -32,33 +29,6 @@ func mergesIn(worksheet []byte, header int) map[int][]merge {
 		}
 	}
 	return merges
-}
-
-// worksheetXML finds a worksheet's part in the archive, which excelize keeps to itself.
-func worksheetXML(book *excelize.File, name string) []byte {
-	part := func(name string) []byte {
-		stored, _ := book.Pkg.Load(name)
-		text, _ := stored.([]byte)
-		return text
-	}
-	var links struct {
-		Relationship []struct {
-			ID     string `xml:"Id,attr"`
-			Target string `xml:",attr"`
-		}
-	}
-	_ = xml.Unmarshal(part("xl/_rels/workbook.xml.rels"), &links) // excelize has read them
-	for _, worksheet := range book.WorkBook.Sheets.Sheet {
-		for _, link := range links.Relationship {
-			if worksheet.Name != name || link.ID != worksheet.ID {
-				continue
-			} else if target, absolute := strings.CutPrefix(link.Target, "/"); absolute {
-				return part(target)
-			}
-			return part(path.Join("xl", link.Target))
-		}
-	}
-	return nil
 }
 
 // fillMerged repeats a merged cell in each of its rows, as it looks on the screen.

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -40,13 +41,33 @@ func decimalMark(next source, separator rune) byte {
 	return '.'
 }
 
+// doubtfulTexts returns a workbook's texts such as 1.234, if others have a decimal comma. Its
+// true numbers always have a point.
+func doubtfulTexts(parts ...[]byte) map[string]bool {
+	doubted, commas := map[string]bool{}, false
+	for _, part := range parts {
+		for before := range bytes.SplitSeq(part, []byte("</t>")) {
+			switch text := bytes.TrimSpace(before[bytes.LastIndexByte(before, '>')+1:]); {
+			case eitherWay.Match(text):
+				doubted[string(text)] = bytes.Contains(text, []byte("."))
+			case fraction.Match(text):
+				commas = commas || bytes.Contains(text, []byte(","))
+			}
+		}
+	}
+	if !commas {
+		return nil
+	}
+	return doubted
+}
+
 // Float reads a cell as a number, with a decimal point or comma and perhaps
 // with its thousands grouped. It refuses one that could be read in two ways.
 func (r *Reader) Float(cell string) (float64, error) {
 	text := strings.Replace(cell, "−", "-", 1)
 	mark := strings.IndexAny(text, ".,")
-	if mark >= 0 && text[mark] != r.decimal && eitherWay.MatchString(text) {
-		if r.decimalNamed {
+	if mark >= 0 && (text[mark] != r.decimal || r.doubted[cell]) && text[mark:][:1] != r.named && eitherWay.MatchString(text) {
+		if r.named != "" {
 			return strconv.ParseFloat(text[:mark]+text[mark+1:], 64)
 		}
 		return 0, fmt.Errorf("%q could be a fraction or a thousand: write it without grouping or with a fourth decimal, or name the decimal mark", cell)

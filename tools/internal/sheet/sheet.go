@@ -28,7 +28,7 @@ type Options struct {
 	Worksheet string
 	// Encoding is that of a CSV file with no byte order mark. The default is UTF-8.
 	Encoding string
-	// Decimal is "." or ",", for a CSV file in which 1.234 or 1,234 could mean either.
+	// Decimal is "." or ",", for text in which 1.234 or 1,234 could mean either.
 	Decimal string
 
 	inComment bool // the header may stand behind "# ", as numpy writes it
@@ -83,8 +83,9 @@ type Reader struct {
 	notes   bool // whether cells may stand to the right of the header
 	closers []io.Closer
 
-	decimal      byte // 0 if the file does not tell
-	decimalNamed bool // by the user, so the other mark groups thousands
+	decimal byte            // 0 if the file does not tell
+	doubted map[string]bool // cells of a workbook that may not follow it
+	named   string          // the mark by the user's word, so that the other groups thousands
 }
 
 // Open finds the header. A workbook is known by its content, not by its name.
@@ -96,7 +97,7 @@ func Open(path string, options Options) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{path: path, closers: []io.Closer{file}}
+	r := &Reader{path: path, named: options.Decimal, closers: []io.Closer{file}}
 	content := bufio.NewReader(file)
 	switch magic, _ := content.Peek(4); {
 	case bytes.Equal(magic, []byte("PK\x03\x04")):

@@ -129,6 +129,17 @@ func TestWorkbook(t *testing.T) {
 	expect(t, "with the merges of another", path, Options{Worksheet: "Other"}, `error: book.xlsx:5: "" is not a number`)
 }
 
+func TestNumbersThatAWorkbookKeepsAsText(t *testing.T) {
+	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "book.xlsx")
+	for i, row := range [][]any{{"time", "x"}, {0, "1.200"}, {1, 1.234}, {2, "2,5"}} {
+		must(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
+	}
+	must(t, book.SaveAs(path))
+	expect(t, "unnamed", path, Options{}, `error: book.xlsx:2: "1.200" could be a fraction or a thousand`)
+	expect(t, "comma", path, Options{Decimal: ","}, "x 2:1200 3:1.234 4:2.5")
+	expect(t, "point", path, Options{Decimal: "."}, "x 2:1.2 3:1.234 4:2.5")
+}
+
 func TestAWorkbookThatUnpacksToAHundredfoldIsRefused(t *testing.T) {
 	var packed strings.Builder
 	archive := zip.NewWriter(&packed)

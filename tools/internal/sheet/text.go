@@ -53,8 +53,8 @@ func (r *Reader) openText(content io.Reader, options Options) error {
 	if separator == 0 {
 		return missing
 	}
-	if r.decimalNamed = options.Decimal != ""; r.decimalNamed {
-		r.decimal = options.Decimal[0]
+	if r.named != "" {
+		r.decimal = r.named[0]
 	}
 	r.next = records(text, separator)
 	var found bool

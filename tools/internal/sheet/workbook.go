@@ -84,7 +84,9 @@ func (r *Reader) openWorkbook(content io.Reader, options Options) error {
 	case 0:
 		return missing
 	case 1:
-		r.next = fillMerged(mergesIn(worksheetXML(book, tables[0]), r.Header.Number), r.next)
+		worksheet := worksheetXML(book, tables[0])
+		r.next = fillMerged(mergesIn(worksheet, r.Header.Number), r.next)
+		r.doubted = doubtfulTexts(worksheet, part(book, "xl/sharedStrings.xml"))
 		return nil
 	}
 	return fmt.Errorf(`%s: the worksheets "%s" each hold such a table: name the worksheet to read`, r.path, strings.Join(tables, `", "`))
