@@ -99,7 +99,8 @@ func TestStalledAndEagerBrowsersNeitherHoldTheRigNorGrowTheMonitor(t *testing.T)
 		p.stall(query)
 		browsers.Go(func() { p.browse(ctx, query, 0) })
 	}
-	advance(60 * time.Second) // queueing these samples for the stalled would take 180 MiB
+	// Queueing these samples for the stalled would take 180 MiB.
+	advance(60 * time.Second)
 	if after := monitor.residentMiB(); after > before+24 && !underDetector() { // which multiplies memory
 		t.Errorf("the monitor grew from %.0f MiB to %.0f MiB", before, after)
 	}

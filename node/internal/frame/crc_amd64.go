@@ -12,6 +12,8 @@ import (
 var canBraid = cpuid.CPU.Supports(cpuid.SSE42, cpuid.CLMUL, cpuid.AVX)
 
 // shifts[n] is the factor that moves a CRC over n+1 words: x^(64n+31), bits reversed.
+//
+//nolint:unused // braid reads it
 var shifts = func() (factors [256]uint32) {
 	factor := uint32(1)
 	for n := range factors {
