@@ -3,6 +3,8 @@ package sim_test
 import (
 	"crypto/rand"
 	"errors"
+	"runtime/debug"
+	"slices"
 	"testing"
 	"time"
 
@@ -55,7 +57,11 @@ func TestConformance(t *testing.T) {
 }
 
 func TestAccessesDoNotAllocate(t *testing.T) {
-	for _, kind := range []string{"ring=fast", "ring=faithful&faults=all&nodes=3"} {
+	kinds := []string{"ring=fast", "ring=faithful&faults=all&nodes=3"}
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		kinds = kinds[:1] // the detector moves the buffer of each write to a file to the heap
+	}
+	for _, kind := range kinds {
 		card, block := plug(t, "sim:quiet?scope=process&"+kind), make([]byte, 4096)
 		if n := testing.AllocsPerRun(100, func() {
 			word, _ := card.Load(0)
