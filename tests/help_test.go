@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -37,7 +38,8 @@ func TestShellsCompleteCommandsFlagsAndFiles(t *testing.T) {
 			if _, err := os.Stat("/usr/share/bash-completion/bash_completion"); err != nil && shell == "bash --norc" {
 				t.Skip("this needs bash-completion")
 			}
-			dir, share := folderWith(t, map[string]string{"sample.toml": "pace = 0\n" + model("plant", "", "")}), installed(t, "unpacked/share")
+			// The folder's name is ASCII, since fish cannot list any other outside a UTF-8 locale.
+			dir, share := filepath.Dir(writeFile(t, "sample.toml", watchful+"pace = 0\n"+model("plant", "", ""))), installed(t, "unpacked/share")
 			must(t, os.MkdirAll(dir+"/fish/generated_completions", 0o755)) // or fish leaves a job to fill it
 			var keyboard io.Writer
 			p := startWith(t, func(cmd *exec.Cmd) {
