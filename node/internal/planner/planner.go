@@ -4,6 +4,7 @@ package planner
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/vsm/vsm/node/plan"
@@ -43,6 +44,9 @@ type Wire struct {
 // Build completes a plan that has its experiment, networks and gateways. The
 // notes say what was decided for the user.
 func Build(p *plan.Plan, rig Rig) (notes []string, err error) {
+	if err := checkBulk(rig); err != nil {
+		return nil, err
+	}
 	p.Models = make([]plan.Model, len(rig.Models))
 	for i, m := range rig.Models {
 		p.Models[i] = plan.Model{
@@ -64,4 +68,23 @@ func Build(p *plan.Plan, rig Rig) (notes []string, err error) {
 	addRecorder(p)
 	layoutNotes, err := layOut(p, rig)
 	return append(notes, layoutNotes...), err
+}
+
+// checkBulk refuses a plan that would not fit a control message.
+func checkBulk(rig Rig) error {
+	const entry, most = 192, 240 << 20
+	var signals, bulk int
+	for _, m := range rig.Models {
+		signals += len(m.Outputs) + len(m.Inputs)
+		for _, out := range m.Outputs {
+			bulk += entry + len(out.Name) + len(out.Unit)
+		}
+		for _, in := range m.Inputs {
+			bulk += entry + len(in.Name) + len(in.Unit)
+		}
+	}
+	if bulk > most {
+		return fmt.Errorf("the rig's %d signals take %d MiB in the plan, past the limit of %d: gather some into arrays, or shorten their names", signals, bulk>>20, most>>20)
+	}
+	return nil
 }

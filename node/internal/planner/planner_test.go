@@ -3,6 +3,7 @@ package planner
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,6 +44,13 @@ func TestOutputsAreGroupedByTheirReaders(t *testing.T) {
 		if before := p.Groups[g]; group.Slots[0] != before.Slots[0]+before.SlotSize*152 || group.Slots[0]%64 != 0 {
 			t.Errorf("group %d is at %d, after %+v", g+1, group.Slots[0], before)
 		}
+	}
+}
+
+func TestAPlanTooLargeToSendIsRefused(t *testing.T) {
+	wide := model("wide", slices.Repeat([]plan.Signal{signal("x", plan.Uint8, 1)}, 10_000))
+	if _, _, err := build(0, 1<<30, slices.Repeat([]Model{wide}, 140)...); err == nil || !strings.Contains(err.Error(), "1400000 signals take 257 MiB") {
+		t.Errorf("got %v", err)
 	}
 }
 
