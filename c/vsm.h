@@ -20,7 +20,8 @@
  * Threads   A node is for one thread at a time, and every vsm_step must be on
  *           the same one. Functions marked "any thread" may be called at any
  *           time before vsm_close. Each model in a process needs a thread of
- *           its own; open all of them before any takes a step.
+ *           its own; open all of them before any takes a step. Nothing may
+ *           write an output while vsm_step runs: that can stall the run.
  * Blocking  Only functions marked "blocks" wait for anything.
  * Signals   No function may be called from a signal handler. The library's own
  *           threads block all asynchronous signals but SIGURG, which it takes

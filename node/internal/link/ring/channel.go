@@ -221,6 +221,9 @@ func (c *channel) Close() error {
 	for range lastWords {
 		publish(c.card, c.ours+stateAt, c.sealOurs, c.state[:])
 	}
+	// A peer that was killed as it rang has disarmed a bell, and woken nobody.
+	c.card.Arm(bellOf(c.peer + chunkAt))
+	c.card.Arm(bellOf(c.peer + stateAt))
 	rouse(c.card, c.ours)
 	rouse(c.card, c.peer)
 	c.onClose()
