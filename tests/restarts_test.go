@@ -45,11 +45,14 @@ func restartAround(t *testing.T, rounds int, query string) (near, far heap) {
 		} else if round == rounds {
 			break
 		}
+		models[1].signal(syscall.SIGSTOP) // or how often it dials in vain would depend on the load
 		for _, victim := range []*process{extra, spy, gateway} {
 			victim.signal(syscall.SIGKILL)
 			<-victim.exited
 		}
 		gateway = start(t, "vsm", "gateway", s.URL(), farURL)
+		gateway.await("listening on")
+		models[1].signal(syscall.SIGCONT)
 	}
 	added := func(i int) heap {
 		h := models[i].weigh(2)
