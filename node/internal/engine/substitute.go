@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math/bits"
 	"time"
 
 	"github.com/vsm/vsm/node/internal/incident"
@@ -97,8 +98,9 @@ func (t *tap) gather(from link.Link, seen time.Duration) {
 	if t.Writer.Variable() {
 		last = s.newest.index + 1 + int64(max(seen-s.newest.until, 0)/t.Writer.Min)
 	}
-	if first := s.newest.index + 1; last-first >= t.history { // the writer may be anywhere, so try each slot
-		for sample := first; sample < first+t.history; sample++ {
+	stride := strideFor(min(last-t.useless(), t.history))
+	if first := s.newest.index + 1; last-first >= t.history { // the writer may be anywhere, so try the slots
+		for sample := first; sample < first+t.history; sample += stride {
 			by, overtaken := from.Overtaken(t.parts[0].group, sample)
 			if !overtaken {
 				by = sample
@@ -106,9 +108,26 @@ func (t *tap) gather(from link.Link, seen time.Duration) {
 			t.offer(from, by, seen)
 		}
 	}
-	for sample := last; sample > max(last-t.history-1, t.useless()); sample-- {
-		t.offer(from, sample, seen)
+	search := func(high, below, stride int64) {
+		for sample := high; sample > max(below, t.useless()); sample -= stride {
+			t.offer(from, sample, seen)
+		}
 	}
+	if search(last, last-t.history-1, stride); stride > 1 {
+		search(last, last-stride, 1)
+		search(min(s.newest.index+stride, last), s.newest.index-stride, 1)
+	}
+}
+
+// strideFor returns how far apart to look among so many samples. To try each of them at
+// every step of a long stall would make the hard model late itself. So it tries one in
+// about the square root, and then all that are near the last and near the newest found.
+func strideFor(samples int64) int64 {
+	const few = 1024
+	if samples <= few {
+		return 1
+	}
+	return 1 << (bits.Len64(uint64(samples)) / 2)
 }
 
 // useless returns the last sample that could not change what is substituted.
