@@ -107,9 +107,13 @@ func (l *lab) iceoryx(int) error {
 	return errors.New("iox-roudi did not start:\n" + said)
 }
 
+// hogs are each a session, as vsm's models are together. The kernel may share the CPUs
+// out by session, and in ours they would yield to the floor's many processes alone.
 func (l *lab) hogs(int) (err error) {
 	for _, cpu := range host.AllowedCPUs() {
-		err = errors.Join(err, l.keep(l.command("taskset", "-c", fmt.Sprint(cpu), "sh", "-c", "while :; do :; done")))
+		hog := l.command("taskset", "-c", fmt.Sprint(cpu), "sh", "-c", "while :; do :; done")
+		hog.SysProcAttr.Setsid = true
+		err = errors.Join(err, l.keep(hog))
 	}
 	return err
 }
