@@ -24,7 +24,7 @@ func (p *process) weigh(number int) (h heap) {
 // optional model again and again. It returns what that has added to the heap of each of the two.
 func restartAround(t *testing.T, rounds int, query string) (near, far heap) {
 	s, err := server.Start(server.Config{
-		URL: freshRing(), Pace: 1, Lease: 20 * time.Second,
+		URL: freshRing(), Pace: 1, Lease: 2 * time.Minute, // "far" may be stopped again before each redial
 		Models: []server.Model{{Name: "near"}, {Name: "far"}, {Name: "extra", Optional: true, Await: patience}},
 	})
 	must(t, err)
